@@ -1,0 +1,1 @@
+"""Timed workloads, and in `peers` the same jobs done by other libraries."""

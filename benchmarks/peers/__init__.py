@@ -1,0 +1,1 @@
+"""Other libraries on the same jobs, with their documented best settings and all cores."""

@@ -1,0 +1,1 @@
+"""The conformance suite: it judges TensorFlow, where `tests` judges us."""

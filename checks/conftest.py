@@ -1,0 +1,15 @@
+from collections.abc import Generator
+
+import pytest
+
+from fixtures.downloads import DataUnavailableError
+from tfconform.exits import CannotJudgeError
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call() -> Generator[None]:
+    """Missing data says nothing about TensorFlow, so it is neither a pass nor a failure."""
+    try:
+        yield
+    except DataUnavailableError as error:
+        raise CannotJudgeError(str(error)) from None

@@ -1,0 +1,1 @@
+"""The reference techniques, held to other libraries and to published error rates."""

@@ -1,0 +1,36 @@
+"""Move data between NumPy and TensorFlow without needless copies."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import DTypeLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+Tree: TypeAlias = Any  # tensors or arrays, nested in lists, tuples and dicts
+
+_ALIGNMENT = 64  # TensorFlow's CPU kernels abort the process on a buffer aligned to less
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Allocate an array that `borrow` can hand to TensorFlow."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(size + _ALIGNMENT, np.uint8)
+    start = -raw.ctypes.data % _ALIGNMENT
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def borrow(array: Array) -> tf.Tensor:
+    """Put an array from `aligned_empty` on the current device. On a CPU they share memory."""
+    if array.ctypes.data % _ALIGNMENT:
+        raise ValueError("only an array from aligned_empty can be borrowed")
+    return tf.identity(tf.experimental.dlpack.from_dlpack(array.__dlpack__()))
+
+
+def to_tensors(tree: Tree, dtype: DTypeLike) -> Tree:
+    return tf.nest.map_structure(lambda leaf: tf.constant(np.asarray(leaf, dtype)), tree)
+
+
+def to_arrays(tree: Tree) -> Tree:
+    return tf.nest.map_structure(np.array, tree)

@@ -1,0 +1,5 @@
+import sys
+
+from tfconform.cli import main
+
+sys.exit(main())

@@ -1,0 +1,83 @@
+"""Start the suite in a process of its own, sealed off from the folder that it starts in."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import platformdirs
+
+from tfconform import overlay
+
+_PACKAGE = Path(__file__).resolve().parent
+_FOLDERS = {"check": "checks", "bench": "benchmarks"}
+_MAX_WORKERS = 4  # each holds its own TensorFlow, about 1 GB
+_PLUGINS = ("xdist.plugin", "pytest_benchmark.plugin", "pytest_timeout", "tfconform.plugin")
+
+
+def suite_folder() -> Path:
+    """A wheel carries the suite inside the package; a checkout has it alongside."""
+    inside = _PACKAGE / "suite"
+    return inside if inside.is_dir() else _PACKAGE.parent
+
+
+def python_command(interpreter: str, module: str) -> list[str]:
+    """`python -m module`, except that files in the current folder cannot shadow packages."""
+    start = f"runpy.run_module({module!r}, run_name='__main__')"
+    return [
+        interpreter,
+        "-c",
+        f"import sys; sys.path[:] = filter(None, sys.path); import runpy; {start}",
+    ]
+
+
+def run_suite(command: str, python: str | None, arguments: list[str]) -> int:
+    suite, cache = suite_folder(), platformdirs.user_cache_path("tfconform")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
+    environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    # Bytecode would otherwise be written into the environment under test.
+    environment["PYTHONPYCACHEPREFIX"] = str(cache / "bytecode")
+    interpreter, rerun = sys.executable, ["tfconform", command]
+    if python is not None:
+        interpreter = overlay.find_interpreter(python)
+        layers = [*map(str, overlay.layers(interpreter, cache)), environment.get("PYTHONPATH")]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, layers))
+        rerun += ["--python", python]
+
+    workers = ["-n=auto", f"--maxprocesses={_MAX_WORKERS}", "--dist=worksteal"]
+    return _become(
+        [
+            *python_command(interpreter, "tfconform.run_pytest"),
+            *("-c", str(suite / "pytest.ini"), f"--rootdir={suite}", f"--confcutdir={suite}"),
+            *(flag for plugin in (*_PLUGINS, "no:cacheprovider") for flag in ("-p", plugin)),
+            f"--front={shlex.join(rerun)}",
+            *(["--capture=no"] if "--tf-logs" in arguments else []),
+            *(workers if command == "check" else []),
+            *_with_targets(arguments, suite, _FOLDERS[command]),
+        ],
+        environment,
+    )
+
+
+def fetch(folder: str) -> int:
+    environment = os.environ | {"PYTHONPATH": str(suite_folder()), "PYTHONDONTWRITEBYTECODE": "1"}
+    return _become([*python_command(sys.executable, "fixtures.downloads"), folder], environment)
+
+
+def _with_targets(arguments: list[str], suite: Path, folder: str) -> list[str]:
+    """Let an id from a result file select its check from any folder. With none, run them all."""
+
+    def in_suite(argument: str) -> bool:
+        return argument.startswith(f"{folder}/") and (suite / argument.partition("::")[0]).exists()
+
+    if not any(map(in_suite, arguments)):
+        return [str(suite / folder), *arguments]
+    return [f"{suite}{os.sep}{given}" if in_suite(given) else given for given in arguments]
+
+
+def _become(command: list[str], environment: dict[str, str]) -> int:
+    """Replace this process, so that signals reach the run and nothing is left behind."""
+    if sys.platform == "win32":  # its exec returns to the shell at once
+        return subprocess.call(command, env=environment)
+    os.execve(command[0], command, environment)

@@ -1,0 +1,33 @@
+"""The options that the commands and the pytest plugin share."""
+
+from typing import Any
+
+MODES = ("eager", "graph", "xla")
+
+SHARED: dict[str, dict[str, Any]] = {
+    "--level": {
+        "choices": ("quick", "full"),
+        "default": "quick",
+        "help": "quick (the default) is offline; full adds long training and downloaded data",
+    },
+    "--device": {
+        "action": "append",
+        "metavar": "D",
+        "help": "a device such as cpu, gpu or gpu:1; may be repeated (default: all that are visible)",
+    },
+    "--mode": {
+        "action": "append",
+        "choices": MODES,
+        "help": "how TensorFlow runs the code; may be repeated (default: all)",
+    },
+    "--json": {"metavar": "FILE", "help": "write the results to FILE"},
+    "--label": {"metavar": "TEXT", "help": "your name for this run, kept in the result file"},
+    "--seed": {"type": int, "default": 0, "metavar": "N", "help": "vary all random inputs"},
+    "--tf-logs": {"action": "store_true", "help": "show TensorFlow's own log messages"},
+}
+BY_COMMAND: dict[str, dict[str, dict[str, Any]]] = {
+    "check": {},
+    "bench": {
+        "--peers": {"action": "store_true", "help": "also time other libraries on the same jobs"}
+    },
+}

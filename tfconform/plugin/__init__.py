@@ -1,0 +1,8 @@
+"""The pytest plugin. Load it by name: `pytest -p tfconform.plugin`."""
+
+pytest_plugins = [
+    "tfconform.plugin.startup",
+    "tfconform.plugin.matrix",
+    "tfconform.plugin.judging",
+    "tfconform.plugin.benchmarking",
+]

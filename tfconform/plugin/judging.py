@@ -1,0 +1,121 @@
+"""The `compare` and `target` fixtures, and the record that each check carries out of its worker."""
+
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+from numpy.typing import ArrayLike
+
+from tfconform import comparison, tolerance
+from tfconform.comparison import WrongAnswerError
+from tfconform.exits import CannotJudgeError
+from tfconform.results import Check
+from tfconform.verdict import figure
+
+_CHECK = pytest.StashKey[Check]()
+_MESSAGE_CHARACTERS = 500
+
+
+class Compare:
+    def __init__(self, check: Check) -> None:
+        self.check = check
+
+    def __call__(
+        self,
+        got: ArrayLike,
+        expected: ArrayLike,
+        allowance: tolerance.Tolerance = tolerance.elementwise,
+        *,
+        what: str = "value",
+        dtype: str | None = None,
+    ) -> None:
+        """Fail unless `got` is within `allowance` of `expected` and has `dtype`, or the test's."""
+        __tracebackhide__ = True
+        dtype = dtype or self.check.dtype
+        margin = comparison.margin(got, expected, allowance, dtype=dtype, what=what)
+        self.check.margin = max(self.check.margin or 0.0, margin)
+
+
+class Target:
+    """Holds a measured quality to its goal. A quantity ending in "rate" or "accuracy" is a fraction."""
+
+    def __init__(self, check: Check) -> None:
+        self.check = check
+
+    def under(self, quantity: str, measured: float, limit: float) -> None:
+        self._record(quantity, measured, limit, higher_is_better=False)
+
+    def at_least(self, quantity: str, measured: float, floor: float) -> None:
+        self._record(quantity, measured, floor, higher_is_better=True)
+
+    def _record(self, quantity: str, measured: float, goal: float, higher_is_better: bool) -> None:
+        check = self.check
+        check.quantity, check.measured, check.target = quantity, float(measured), float(goal)
+        check.higher_is_better = higher_is_better
+        error, allowed = check.measured, check.target
+        if higher_is_better:
+            error, allowed = (1 - error, 1 - allowed) if goal < 1 else (allowed, max(error, 1e-300))
+        check.margin = error / allowed
+        if not (measured >= goal if higher_is_better else measured < goal):
+            raise WrongAnswerError(
+                f"{quantity}: expected {'at least' if higher_is_better else 'under'} "
+                f"{figure(quantity, goal)}, got {figure(quantity, measured)}",
+                check.margin,
+            )
+
+
+def check_of(item: pytest.Item) -> Check:
+    if _CHECK not in item.stash:
+        params: dict[str, Any] = item.callspec.params if hasattr(item, "callspec") else {}
+        dtype = params.get("dtype")
+        item.stash[_CHECK] = Check(
+            item.nodeid,
+            api=[name for marker in item.iter_markers("api") for name in marker.args],
+            device=params.get("device"),
+            mode=params.get("mode"),
+            dtype=dtype and str(getattr(dtype, "name", getattr(dtype, "__name__", dtype))),
+        )
+    return item.stash[_CHECK]
+
+
+@pytest.fixture
+def compare(request: pytest.FixtureRequest) -> Compare:
+    return Compare(check_of(request.node))
+
+
+@pytest.fixture
+def target(request: pytest.FixtureRequest) -> Target:
+    return Target(check_of(request.node))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    check, error = check_of(item), call.excinfo.value if call.excinfo else None
+    check.seconds = round(check.seconds + call.duration, 4)
+    if isinstance(error, CannotJudgeError):
+        report.outcome, report.longrepr = "skipped", (str(item.path), 0, str(error))
+        check.outcome, check.message = "skipped", str(error)
+    elif report.failed and check.outcome != "failed":
+        check.outcome, check.message = "failed", _describe(error or report.longreprtext)
+        check.margin = error.margin if isinstance(error, WrongAnswerError) else None
+    elif report.skipped:
+        check.outcome, check.message = "skipped", getattr(report, "wasxfail", str(error))
+    # xdist sends a report's plain attributes from the worker to the controller.
+    vars(report).update(
+        check=dict(vars(check)),
+        unjudged=isinstance(error, CannotJudgeError),
+        timed="benchmark" in getattr(item, "fixturenames", ()),
+    )
+    return report
+
+
+def _describe(error: BaseException | str) -> str:
+    if isinstance(error, WrongAnswerError | str):
+        return str(error)
+    text = " ".join(str(error).split())
+    if len(text) > _MESSAGE_CHARACTERS:  # TensorFlow puts the cause after a stack trace
+        text = f"{text[: _MESSAGE_CHARACTERS // 4]} ... {text[-_MESSAGE_CHARACTERS * 3 // 4 :]}"
+    return f"{type(error).__name__}: {text}"

@@ -1,0 +1,72 @@
+"""Multiply each check by device and mode, and keep those that the level asks for."""
+
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+import pytest
+
+from tfconform.options import MODES
+from tfconform.plugin.subject import SUBJECT
+
+_MARKERS = (
+    "full: runs only at --level full",
+    "peer: another library's benchmark, which runs only with --peers",
+    "fastest(mode): runs in this mode alone, unless --mode leaves it out",
+    "api(*names): the TensorFlow names that a check exercises",
+)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for marker in _MARKERS:
+        config.addinivalue_line("markers", marker)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    own = {
+        name.strip()
+        for marker in metafunc.definition.iter_markers("parametrize")
+        for names in marker.args[:1]
+        for name in (names.split(",") if isinstance(names, str) else names)
+    }
+    wanted = set(metafunc.fixturenames) - own
+    if "mode" in wanted:
+        modes = [mode for mode in MODES if mode in (metafunc.config.option.mode or MODES)]
+        if fastest := metafunc.definition.get_closest_marker("fastest"):
+            modes = [fastest.args[0] if fastest.args[0] in modes else modes[-1]]
+        metafunc.parametrize("mode", modes)
+    if "device" in wanted:
+        metafunc.parametrize("device", metafunc.config.stash[SUBJECT].devices, indirect=True)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    unwanted = {"full": config.option.level != "full", "peer": not config.option.peers}
+    kept: list[pytest.Item] = []
+    dropped: list[pytest.Item] = []
+    for item in items:
+        (dropped if any(unwanted.get(m.name) for m in item.iter_markers()) else kept).append(item)
+    items[:] = kept
+    config.hook.pytest_deselected(items=dropped)
+
+
+@pytest.fixture
+def device(request: pytest.FixtureRequest) -> Iterator[str]:
+    """Each chosen device in turn, such as "GPU:0". The test runs inside its `tf.device` scope."""
+    import tensorflow as tf
+
+    # TF32 keeps 10 bits of a float32 on purpose. Timings keep it, since users get it.
+    tf32 = request.config.stash[SUBJECT].environment["tf32"] and "benchmark" in request.fixturenames
+    tf.config.experimental.enable_tensor_float_32_execution(tf32)
+    with tf.device(request.param):
+        yield request.param
+
+
+@pytest.fixture
+def seed(request: pytest.FixtureRequest) -> int:
+    """Derived from `--seed` and the test function's name, so every device and mode shares it."""
+    return zlib.crc32(f"{request.node.originalname} {request.config.option.seed}".encode())
+
+
+@pytest.fixture
+def rng(seed: int) -> np.random.Generator:
+    return np.random.default_rng(seed)

@@ -1,0 +1,68 @@
+"""Options, and all that can be found wrong before any long work starts."""
+
+import argparse
+import os
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from tfconform import environment, options, results
+from tfconform.exits import CannotJudgeError
+from tfconform.plugin.recorder import Recorder
+from tfconform.plugin.subject import SUBJECT, Subject, select_devices
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("tfconform")
+    for declared in (options.SHARED, *options.BY_COMMAND.values()):
+        for flag, settings in declared.items():
+            group.addoption(flag, **settings)
+    group.addoption("--front", help=argparse.SUPPRESS)  # the tfconform command that started pytest
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_parse() -> Generator[None, pytest.Config, pytest.Config]:
+    try:
+        return (yield)
+    except pytest.UsageError as error:  # its message starts with a paragraph of usage
+        lines = [line for line in str(error).splitlines() if "error: " in line]
+        raise pytest.UsageError(lines[0].partition("error: ")[2] if lines else error) from None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | None:
+    if hasattr(config, "workerinput"):
+        config.stash[SUBJECT] = Subject(*config.workerinput["tfconform"])
+    elif not (config.option.help or config.option.version or config.option.markers):
+        try:
+            _prepare(config)
+        except CannotJudgeError as error:
+            return error.report()
+    return None
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if SUBJECT in config.stash and not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Recorder(config), "tfconform-recorder")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    node.workerinput["tfconform"] = tuple(node.config.stash[SUBJECT])
+
+
+def _prepare(config: pytest.Config) -> None:
+    if config.option.json is not None:
+        config.option.json = Path(config.option.json).expanduser().absolute()
+        results.require_writable(config.option.json)
+    if config.option.seed < 0:
+        raise CannotJudgeError("--seed must not be negative")
+    if not config.option.tf_logs:
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # By default TensorFlow takes all of a card's memory, from other jobs and our own workers.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    described = environment.describe(config.option.label)
+    devices = select_devices(described["devices"], config.option.device)
+    config.stash[SUBJECT] = Subject(described, devices)

@@ -1,0 +1,89 @@
+"""What a person reads: the subject, then a verdict that fits a screen."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from tfconform.environment import Environment
+from tfconform.exits import Exit
+from tfconform.results import Check
+
+_SHOWN_FAILURES = 5
+_SHOWN_SKIP_REASONS = 4
+_HEADLINES = {
+    Exit.OK: ("PASS", "bold green"),
+    Exit.FAILED: ("FAIL", "bold red"),
+    Exit.CANNOT_JUDGE: ("COULD NOT JUDGE", "bold yellow"),
+}
+
+
+def subject(environment: Environment, devices: Sequence[str], level: str) -> Text:
+    versions = "TensorFlow {tensorflow}, Keras {keras}, NumPy {numpy}, Python {python}"
+    hardware = ["{model} ({cores} cores)".format_map(environment["cpu"])]
+    hardware += [str(gpu["name"]) for gpu in environment["gpus"]]
+    onednn = "on" if environment["onednn"] else "off"
+    return Text.assemble(
+        (versions.format_map(environment), "bold"),
+        f"\n{', '.join(hardware)}, oneDNN {onednn}; {level} level on {', '.join(devices)}",
+    )
+
+
+def figure(quantity: str, value: float) -> str:
+    """Rates are stored as fractions and read as percentages."""
+    return f"{value:.2%}" if quantity.endswith(("rate", "accuracy")) else f"{value:.3g}"
+
+
+def plain_table(*headers: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    return table
+
+
+def targets(checks: Sequence[Check]) -> Iterator[RenderableType]:
+    table = plain_table("Quality target", "Device", "Measured", "Target")
+    for check in checks:
+        if check.quantity and check.measured is not None and check.target is not None:
+            bound = "at least" if check.higher_is_better else "under"
+            style = "green" if check.outcome == "passed" else "red"
+            table.add_row(
+                Text(check.quantity),
+                check.device,
+                Text(figure(check.quantity, check.measured), style),
+                f"{bound} {figure(check.quantity, check.target)}",
+            )
+    if table.row_count:
+        yield table
+
+
+def failures(checks: Sequence[Check], rerun: str) -> Iterator[RenderableType]:
+    failed = [check for check in checks if check.outcome == "failed"]
+    for check in failed[:_SHOWN_FAILURES]:
+        yield Text.assemble(
+            ("FAILED ", "bold red"),
+            check.id.rpartition("/")[2],
+            *(f"\n  {line}" for line in (check.message or "").splitlines()),
+            f"\n  rerun: {rerun} {shlex.quote(check.id)}",
+        )
+    if len(failed) > _SHOWN_FAILURES:
+        yield Text(f"{len(failed) - _SHOWN_FAILURES} more failed; --json FILE or -v lists them all")
+
+
+def skips(checks: Sequence[Check]) -> Iterator[RenderableType]:
+    reasons = Counter(check.message for check in checks if check.outcome == "skipped").most_common()
+    lines = [f"{count} skipped: {reason}" for reason, count in reasons[:_SHOWN_SKIP_REASONS]]
+    if rest := sum(count for _, count in reasons[_SHOWN_SKIP_REASONS:]):
+        lines.append(f"{rest} skipped for other reasons, which --json FILE lists")
+    if lines:
+        yield Text("\n".join(lines), "yellow")
+
+
+def headline(checks: Sequence[Check], status: Exit, seconds: float) -> Text:
+    counts = Counter(check.outcome for check in checks)
+    parts = [f"{counts['passed']} passed", f"{counts['failed']} failed"]
+    parts += [f"{counts[outcome]} {outcome}" for outcome in ("known", "skipped") if counts[outcome]]
+    return Text.assemble(_HEADLINES[status], f": {', '.join(parts)} in {seconds:.0f} s")
