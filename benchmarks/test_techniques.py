@@ -27,7 +27,8 @@ def test_regression(measure: Measure, mode: str) -> None:
 
 @pytest.mark.fastest("graph")
 def test_softmax(measure: Measure, mode: str, seed: int) -> None:
-    model = SoftmaxClassifier(loss="squared_error", l2=0, epochs=2, mode=mode, random_state=seed)
+    model = SoftmaxClassifier(loss="squared_error", l2=0, learning_rate=0.05)
+    model.set_params(epochs=2, batch_size=400, mode=mode, random_state=seed)
     measure(jobs.SOFTMAX, lambda: model.fit(*mnist.train()), mode=mode)
 
 

@@ -28,7 +28,7 @@ def minimize(
     validation: Batch | None = None,
     patience: int = 5,
 ) -> tuple[Model, History]:
-    """Iterate until no element of the gradient exceeds `tolerance`, or stop early as `train` does."""
+    """Iterate until the whole gradient is within `tolerance`, or stop early as `train` does."""
     leaves = tf.nest.flatten(model.params)
     evaluate = staged(_loss_and_flat_gradient, mode, objective)
     history = History()

@@ -16,15 +16,16 @@ def dropout(x: tf.Tensor, key: tf.Tensor, *, rate: float, stream: int = 0) -> tf
 
     `key` is one uint64. Layers that share a key take different `stream`s.
     """
-    # The raw op draws the same numbers in every mode; tf.random's seeds differ under XLA.
-    uniform = tf.raw_ops.StatelessRandomUniformV2(
+    # Philox's raw bits are the same in every mode. tf.random's floats differ under XLA.
+    bits = tf.raw_ops.StatelessRandomUniformFullIntV2(
         shape=tf.shape(x),
         key=tf.reshape(key, [1]),
         counter=tf.constant([0, stream], tf.uint64),
         alg=_PHILOX,
-        dtype=tf.float32,
+        dtype=tf.int32,
     )
-    return x * tf.cast(uniform >= rate, x.dtype) / (1 - rate)
+    kept = bits >= int(rate * 2**32) - 2**31
+    return x * tf.cast(kept, x.dtype) / (1 - rate)
 
 
 def batch_norm(

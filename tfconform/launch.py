@@ -80,4 +80,4 @@ def _become(command: list[str], environment: dict[str, str]) -> int:
     """Replace this process, so that signals reach the run and nothing is left behind."""
     if sys.platform == "win32":  # its exec returns to the shell at once
         return subprocess.call(command, env=environment)
-    os.execve(command[0], command, environment)
+    return os.execve(command[0], command, environment)

@@ -13,7 +13,7 @@ SHARED: dict[str, dict[str, Any]] = {
     "--device": {
         "action": "append",
         "metavar": "D",
-        "help": "a device such as cpu, gpu or gpu:1; may be repeated (default: all that are visible)",
+        "help": "a device such as cpu, gpu or gpu:1; may be repeated (default: all visible)",
     },
     "--mode": {
         "action": "append",

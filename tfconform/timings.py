@@ -1,6 +1,7 @@
 """The benchmark table: each job's times, and our speed against the fastest peer."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any, TypeAlias
 
 from rich.console import RenderableType
@@ -24,9 +25,17 @@ def ratio(ours: Benchmark, everything: Sequence[Benchmark]) -> float | None:
 
 
 def table(benchmarks: Sequence[Benchmark]) -> Iterator[RenderableType]:
-    rows = [_row(benchmark, benchmarks) for benchmark in sorted(benchmarks, key=_order)]
-    headers = ["Job", "By", "On", "Median", "Error (limit)"]
-    headers += ["Ratio (wanted)"] * any(row[-1] for row in rows)
+    rows = []
+    for group, members in groupby(sorted(benchmarks, key=_order), key=lambda b: _order(b)[0]):
+        entries = list(members)
+        info, ratios = entries[0]["extra_info"], [_speed(entry, entries) for entry in entries]
+        limit = f"under {figure(info['quantity'], info['target'])}" if "target" in info else ""
+        wanted = f"wanted {info['ratio_wanted']:g}x" if info.get("ratio_wanted") else ""
+        heading = [group, "", "", limit, wanted * any(ratios)]
+        rows.append([Text(cell, "bold") for cell in heading])
+        rows += [[*_cells(entry), speed] for entry, speed in zip(entries, ratios, strict=True)]
+    headers = ["Job", "On", "Median", "Error"]
+    headers += ["Against best peer"] * any(row[-1] for row in rows)
     timings = plain_table(*headers)
     for row in rows:
         timings.add_row(*row[: len(headers)])
@@ -36,25 +45,21 @@ def table(benchmarks: Sequence[Benchmark]) -> Iterator[RenderableType]:
 
 def _order(benchmark: Benchmark) -> tuple[str, bool, float]:
     by_peer = benchmark["extra_info"].get("implementation") != "reference"
-    return str(benchmark["group"]), by_peer, benchmark["stats"]["median"]
+    return benchmark["group"] or benchmark["name"], by_peer, benchmark["stats"]["median"]
 
 
-def _row(benchmark: Benchmark, everything: Sequence[Benchmark]) -> list[Text]:
-    info, quality, speed = benchmark["extra_info"], "", Text()
-    if "quality" in info:
-        measured, limit = (figure(info["quantity"], info[key]) for key in ("quality", "target"))
-        quality = f"{measured} ({limit})"
-    if info.get("implementation") == "reference" and (times := ratio(benchmark, everything)):
-        wanted = info.get("ratio_wanted")
-        speed = Text(f"{times:.2f}x")
-        if wanted:
-            short = times < wanted
-            speed = Text(f"{speed} ({wanted:g}){' short' * short}", "yellow" if short else "green")
-    cells = [
-        benchmark["group"] or benchmark["name"],
-        info.get("implementation", ""),
-        " ".join(filter(None, [info.get("device"), info.get("mode")])),
-        f"{benchmark['stats']['median']:.3f} s",
-        quality,
-    ]
-    return [*map(Text, cells), speed]
+def _cells(benchmark: Benchmark) -> Iterator[Text]:
+    info = benchmark["extra_info"]
+    yield Text(f"  {info.get('implementation', benchmark['name'])}")
+    yield Text(" ".join(filter(None, [info.get("device"), info.get("mode")])))
+    yield Text(f"{benchmark['stats']['median']:.3g} s")
+    yield Text(figure(info["quantity"], info["quality"]) if "quantity" in info else "")
+
+
+def _speed(benchmark: Benchmark, group: Sequence[Benchmark]) -> Text:
+    info = benchmark["extra_info"]
+    if info.get("implementation") != "reference" or not (times := ratio(benchmark, group)):
+        return Text()
+    if times < (info.get("ratio_wanted") or 0):
+        return Text(f"{times:.2f}x, short", "yellow")
+    return Text(f"{times:.2f}x", "green")

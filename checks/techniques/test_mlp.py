@@ -126,13 +126,15 @@ def test_mlp_one_sample_at_a_time(mode: str, rng: np.random.Generator, compare: 
     network = Perceptron(hidden=(4,), activation="sigmoid")
     model = to_tensors(network.initial(rng, np.ones(3), 2), "float32")
     X, forward = to_tensors(rng.random((6, 3)), "float32"), staged(Perceptron.logits, mode, network)
-    expected = networks.logits(np.float64(X), to_arrays(model.params["dense"]), "sigmoid")  # type: ignore[arg-type]
+    expected = networks.logits(
+        np.asarray(X, np.float64), to_arrays(model.params["dense"]), "sigmoid"
+    )
     singly = np.concatenate([forward(model, row[None], None)[0] for row in X])
     compare(singly, expected, THROUGH_LAYERS, what="one at a time", dtype="float32")
     compare(forward(model, X, None)[0], expected, THROUGH_LAYERS, what="in a batch")
 
 
-@pytest.mark.api("tf.GradientTape", "tf.while_loop", "tf.raw_ops.StatelessRandomUniformV2")
+@pytest.mark.api("tf.GradientTape", "tf.while_loop", "tf.raw_ops.StatelessRandomUniformFullIntV2")
 def test_mlp_training_steps(mode: str, seed: int, compare: Compare) -> None:
     """With dropout, batch norm and clipping, this mode trains as float64 does eagerly."""
     X, y = (column[:256] for column in mnist.test())

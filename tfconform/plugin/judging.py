@@ -37,7 +37,7 @@ class Compare:
 
 
 class Target:
-    """Holds a measured quality to its goal. A quantity ending in "rate" or "accuracy" is a fraction."""
+    """Holds a quality to its goal. A quantity ending in "rate" or "accuracy" is a fraction."""
 
     def __init__(self, check: Check) -> None:
         self.check = check

@@ -17,7 +17,7 @@ from tfconform.results import Check
 class Recorder:
     """Lives in the main process, where the reports of all workers arrive."""
 
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, started: float) -> None:
         self.config, self.screen = config, Screen(config)
         self.collected: Sequence[str] = ()
         self.checks: dict[str, Check] = {}
@@ -25,7 +25,7 @@ class Recorder:
         self.incomplete = False
         self.obstacle: str | None = None  # to any verdict at all
         self.status: Exit | None = None
-        self.started = time.monotonic()
+        self.started = started
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:

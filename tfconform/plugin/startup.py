@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import time
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from tfconform import environment, options, results
 from tfconform.exits import CannotJudgeError
 from tfconform.plugin.recorder import Recorder
 from tfconform.plugin.subject import SUBJECT, Subject, select_devices
+
+_STARTED = pytest.StashKey[float]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -45,7 +48,9 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if SUBJECT in config.stash and not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Recorder(config), "tfconform-recorder")
+        config.pluginmanager.register(
+            Recorder(config, config.stash[_STARTED]), "tfconform-recorder"
+        )
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -54,6 +59,7 @@ def pytest_configure_node(node: Any) -> None:
 
 
 def _prepare(config: pytest.Config) -> None:
+    config.stash[_STARTED] = time.monotonic()
     if config.option.json is not None:
         config.option.json = Path(config.option.json).expanduser().absolute()
         results.require_writable(config.option.json)

@@ -1,0 +1,81 @@
+"""The estimators follow scikit-learn's conventions and explain bad input."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn import datasets
+from sklearn.base import clone
+from sklearn.utils.estimator_checks import check_estimator
+
+import reference
+from reference import DivergenceError, LinearRegression, MLPClassifier, SoftmaxClassifier
+
+X, Y = datasets.load_iris(return_X_y=True)
+ESTIMATORS = [
+    LinearRegression(),
+    LinearRegression(solver="qr", alpha=1.0),
+    LinearRegression(solver="gradient_descent", epochs=200),
+    SoftmaxClassifier(epochs=50),
+    SoftmaxClassifier(optimizer="lbfgs"),
+    MLPClassifier(16, epochs=50),
+]
+each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+
+
+def test_every_public_estimator_is_listed():
+    public = {name for name in reference.__all__ if hasattr(getattr(reference, name), "fit")}
+    assert public == {type(estimator).__name__ for estimator in ESTIMATORS}
+
+
+@each_estimator
+@pytest.mark.filterwarnings("ignore")
+def test_check_estimator_with_no_exemptions(estimator):
+    outcomes = check_estimator(estimator, on_fail=None)
+    assert [(o["check_name"], o["exception"]) for o in outcomes if o["status"] == "failed"] == []
+    assert sum(o["status"] == "passed" for o in outcomes) > 40
+
+
+@each_estimator
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (np.inf, "infinity")])
+def test_one_bad_cell_is_named(estimator, value, cause):
+    spoiled = X.copy()
+    spoiled[77, 2] = value
+    with pytest.raises(ValueError, match=f"X contains {cause}"):
+        clone(estimator).fit(spoiled, Y)
+
+
+@each_estimator
+def test_mismatched_shapes_are_named(estimator):
+    with pytest.raises(ValueError, match=r"inconsistent numbers of samples: \[150, 149\]"):
+        clone(estimator).fit(X, Y[1:])
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        LinearRegression(solver="gradient_descent", learning_rate=100.0),
+        LinearRegression(solver="gradient_descent", learning_rate=30.0, epochs=3),
+        SoftmaxClassifier(optimizer="gradient_descent", learning_rate=1e30, epochs=20),
+        MLPClassifier(8, activation="relu", optimizer="momentum", learning_rate=1e4, epochs=20),
+    ],
+    ids=repr,
+)
+def test_divergence_raises_and_leaves_no_model(estimator):
+    with pytest.raises(DivergenceError, match=r"diverged.*learning_rate"):
+        estimator.fit(X, Y)
+    assert not estimator.__sklearn_is_fitted__()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("mode", "jit"), ("activation", "elu"), ("dropout", 1.0), ("hidden_layer_sizes", (4, 0))],
+)
+def test_a_bad_parameter_is_named(name, value):
+    with pytest.raises(ValueError, match=name):
+        MLPClassifier(**{name: value}).fit(X, Y)
+
+
+def test_a_pickle_holds_nothing_of_tensorflow():
+    model = MLPClassifier(8, batch_norm=True, epochs=3).fit(X, Y)
+    assert b"tensorflow" not in pickle.dumps(model)
