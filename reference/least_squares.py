@@ -65,7 +65,7 @@ def solve_by_qr(design: DesignMatrix, alpha: float) -> tuple[Solution, Array]:
     lengths = np.array(tf.norm(factor[:features, :features], axis=0))
     lengths[lengths == 0] = 1
     triangle, right = factor[:features, :features] / lengths, factor[:features, features:]
-    solution = _solve_triangle(triangle, right, lengths * unit[:features])
+    solution = _solve_triangle(triangle, right, lengths * unit[:features], len(design.X))
     return solution._replace(weights=solution.weights * unit[features:]), means
 
 
@@ -75,7 +75,7 @@ def solve_wide(design: DesignMatrix, alpha: float) -> tuple[Solution, Array]:
     means = columns.mean(axis=0) * design.intercept
     centred = tf.constant(columns - means, design.dtype)
     values, u, v = tf.linalg.svd(centred[:, :features])
-    rank = _rank(np.asarray(values))
+    rank = _rank(np.asarray(values), design.X.shape)
     values, u, v = values[:rank, None], u[:, :rank], v[:, :rank]
     coordinates = tf.matmul(u, centred[:, features:], transpose_a=True) / (values + alpha / values)
     weights = np.asarray(v @ coordinates)
@@ -85,14 +85,17 @@ def solve_wide(design: DesignMatrix, alpha: float) -> tuple[Solution, Array]:
     return Solution(weights, features, float(np.sqrt(1 + largest**2 / alpha))), means
 
 
-def _rank(singular_values: Array) -> int:
-    noise = np.finfo(singular_values.dtype).eps * max(len(singular_values), 32)
+def _rank(singular_values: Array, shape: tuple[int, ...]) -> int:
+    """Count the singular values that stand above the rounding noise of a matrix of `shape`."""
+    noise = np.finfo(singular_values.dtype).eps * max(32, min(shape), 4 * np.sqrt(max(shape)))
     return int((singular_values > noise * singular_values[0]).sum())
 
 
-def _solve_triangle(triangle: tf.Tensor, right: tf.Tensor, lengths: Array) -> Solution:
+def _solve_triangle(
+    triangle: tf.Tensor, right: tf.Tensor, lengths: Array, samples: int
+) -> Solution:
     values = np.asarray(tf.linalg.svd(triangle, compute_uv=False))
-    rank = _rank(values)
+    rank = _rank(values, (samples, len(values)))
     if rank == len(values):
         weights = np.asarray(tf.linalg.triangular_solve(triangle, right, lower=False))
         return Solution(weights / lengths[:, None], rank, float(values[0] / values[-1]))

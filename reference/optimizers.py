@@ -1,6 +1,6 @@
 """First-order optimizers, as pure update rules on one tensor at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
@@ -9,7 +9,7 @@ import tensorflow as tf
 Slots: TypeAlias = tuple[tf.Tensor, ...]  # what an optimizer remembers about one tensor
 
 
-class Optimizer(Protocol):
+class Optimizer(Hashable, Protocol):
     def initial_slots(self, weights: tf.Tensor) -> Slots: ...
 
     def step(self, gradient: tf.Tensor, slots: Slots, rate: tf.Tensor) -> tuple[tf.Tensor, Slots]:

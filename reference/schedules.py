@@ -19,7 +19,7 @@ def linear(progress: Array) -> Array:
 
 
 def cosine(progress: Array) -> Array:
-    return np.asarray(1 + np.cos(np.pi * progress)) / 2
+    return np.asarray((1 + np.cos(np.pi * progress)) / 2)
 
 
 def one_cycle(progress: Array, *, warm_up: float = 0.2) -> Array:

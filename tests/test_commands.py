@@ -128,7 +128,7 @@ def test_missing_data_is_no_pass(tfconform, tmp_path):
 
 @pytest.mark.skipif("TFCONFORM_DATA" not in os.environ, reason="needs `tfconform fetch`")
 def test_nist_problems_pass(tfconform):
-    run = tfconform("check", "-n0", "--level=full", "--mode=eager", "-k", "nist")
+    run = tfconform("check", "-n0", "--level=full", "--mode=eager", "-k", "regression_nist")
     assert "PASS: 11 passed" in run.stdout
 
 

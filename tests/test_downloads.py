@@ -15,6 +15,9 @@ BODIES = {"/good": CONTENT, "/truncated": CONTENT[:999], "/corrupt": CONTENT[::-
 
 
 class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        """Keep the log out of what the tests capture."""
+
     def do_GET(self):
         self.server.requests += 1
         self.send_response(200 if self.path in BODIES else 404)

@@ -10,8 +10,6 @@ from sklearn.exceptions import ConvergenceWarning
 
 from reference import LinearRegression
 
-pytestmark = pytest.mark.filterwarnings("error::scipy.linalg.LinAlgWarning")
-
 
 @given(
     samples=st.integers(2, 30),
@@ -31,6 +29,7 @@ def test_any_shape_matches_scikit_learn(samples, features, alpha, intercept, sol
     np.testing.assert_allclose(ours.predict(X + 1), peer.predict(X + 1), rtol=1e-6, atol=1e-8)
 
 
+@pytest.mark.filterwarnings("error")
 @given(st.lists(st.integers(-200, 200), min_size=3, max_size=3))
 def test_the_units_of_a_column_do_not_matter(exponents):
     X, units = np.random.default_rng(0).standard_normal((20, 3)), 10.0 ** np.array(exponents)

@@ -17,7 +17,7 @@ import joblib
 
 from tfconform import __version__
 from tfconform.exits import CannotJudgeError, last_line
-from tfconform.launch import python_command
+from tfconform.processes import python_command
 from tfconform.results import without_paths
 
 Environment: TypeAlias = dict[str, Any]

@@ -2,13 +2,13 @@
 
 import os
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 
 import platformdirs
 
-from tfconform import overlay
+from tfconform import overlay, survey
+from tfconform.processes import become, python_command
 
 _PACKAGE = Path(__file__).resolve().parent
 _FOLDERS = {"check": "checks", "bench": "benchmarks"}
@@ -22,35 +22,33 @@ def suite_folder() -> Path:
     return inside if inside.is_dir() else _PACKAGE.parent
 
 
-def python_command(interpreter: str, module: str) -> list[str]:
-    """`python -m module`, except that files in the current folder cannot shadow packages."""
-    start = f"runpy.run_module({module!r}, run_name='__main__')"
-    return [
-        interpreter,
-        "-c",
-        f"import sys; sys.path[:] = filter(None, sys.path); import runpy; {start}",
-    ]
-
-
 def run_suite(command: str, python: str | None, arguments: list[str]) -> int:
     suite, cache = suite_folder(), platformdirs.user_cache_path("tfconform")
     environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
     environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    # Bytecode would otherwise be written into the environment under test.
-    environment["PYTHONPYCACHEPREFIX"] = str(cache / "bytecode")
     interpreter, rerun = sys.executable, ["tfconform", command]
-    if python is not None:
+    if python is None:
+        has_bytecode = survey.tensorflow_has_bytecode()
+    else:
         interpreter = overlay.find_interpreter(python)
-        layers = [*map(str, overlay.layers(interpreter, cache)), environment.get("PYTHONPATH")]
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, layers))
+        installed = overlay.survey_of(interpreter)
+        layers = [*overlay.layers(interpreter, installed, cache), environment.get("PYTHONPATH")]
+        environment["PYTHONPATH"] = os.pathsep.join(str(layer) for layer in layers if layer)
+        has_bytecode = installed["has_bytecode"]
         rerun += ["--python", python]
+    # No bytecode may be written into the install. Where it has none, keep some in our cache:
+    # TensorFlow takes four times as long to import without.
+    environment["PYTHONDONTWRITEBYTECODE"] = "1" if has_bytecode else ""
+    if not has_bytecode:
+        environment["PYTHONPYCACHEPREFIX"] = str(cache / "bytecode")
 
     workers = ["-n=auto", f"--maxprocesses={_MAX_WORKERS}", "--dist=worksteal"]
-    return _become(
+    return become(
         [
             *python_command(interpreter, "tfconform.run_pytest"),
             *("-c", str(suite / "pytest.ini"), f"--rootdir={suite}", f"--confcutdir={suite}"),
             *(flag for plugin in (*_PLUGINS, "no:cacheprovider") for flag in ("-p", plugin)),
+            "--benchmark-storage=.",  # its default folder would be created even if unused
             f"--front={shlex.join(rerun)}",
             *(["--capture=no"] if "--tf-logs" in arguments else []),
             *(workers if command == "check" else []),
@@ -62,7 +60,7 @@ def run_suite(command: str, python: str | None, arguments: list[str]) -> int:
 
 def fetch(folder: str) -> int:
     environment = os.environ | {"PYTHONPATH": str(suite_folder()), "PYTHONDONTWRITEBYTECODE": "1"}
-    return _become([*python_command(sys.executable, "fixtures.downloads"), folder], environment)
+    return become([*python_command(sys.executable, "fixtures.downloads"), folder], environment)
 
 
 def _with_targets(arguments: list[str], suite: Path, folder: str) -> list[str]:
@@ -74,10 +72,3 @@ def _with_targets(arguments: list[str], suite: Path, folder: str) -> list[str]:
     if not any(map(in_suite, arguments)):
         return [str(suite / folder), *arguments]
     return [f"{suite}{os.sep}{given}" if in_suite(given) else given for given in arguments]
-
-
-def _become(command: list[str], environment: dict[str, str]) -> int:
-    """Replace this process, so that signals reach the run and nothing is left behind."""
-    if sys.platform == "win32":  # its exec returns to the shell at once
-        return subprocess.call(command, env=environment)
-    return os.execve(command[0], command, environment)

@@ -33,9 +33,8 @@ def find_interpreter(given: str) -> str:
     raise CannotJudgeError(f"--python {given}: no such interpreter or environment")
 
 
-def layers(interpreter: str, cache: Path) -> list[Path]:
+def layers(interpreter: str, survey: dict[str, Any], cache: Path) -> list[Path]:
     """Return the folders to put on `interpreter`'s PYTHONPATH, building them on first use."""
-    survey = _survey(interpreter)
     requirements = [
         line
         for line in metadata.requires("tfconform") or []
@@ -50,7 +49,15 @@ def layers(interpreter: str, cache: Path) -> list[Path]:
     def install_missing(folder: Path) -> None:
         print(f"Fetching the suite's packages for {interpreter} (once)...", file=sys.stderr)
         if missing := _missing(interpreter, survey, requirements):
-            _uv("install", interpreter, "--no-deps", "--target", str(folder), *missing)
+            _uv(
+                "install",
+                interpreter,
+                "--no-deps",
+                "--compile-bytecode",
+                "--target",
+                str(folder),
+                *missing,
+            )
 
     return [
         _cached(cache, list(map(str, packages)), link_packages),
@@ -71,7 +78,7 @@ def held_packages(survey: dict[str, Any]) -> set[str]:
     return held
 
 
-def _survey(interpreter: str) -> dict[str, Any]:
+def survey_of(interpreter: str) -> dict[str, Any]:
     command = [interpreter, "-B", "-c", _SURVEY.read_text(encoding="utf-8")]
     try:
         output = subprocess.run(command, capture_output=True, text=True, input="", check=False)

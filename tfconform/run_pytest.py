@@ -1,15 +1,28 @@
-"""Run pytest and translate its exit status into ours."""
+"""Run pytest, and translate its usage errors and exit status into ours."""
 
 import sys
+from collections.abc import Generator
+
+import pytest
 
 from tfconform.exits import CannotJudgeError, Exit
 
 
+class _ShortUsage:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_cmdline_parse(self) -> Generator[None, pytest.Config, pytest.Config]:
+        try:
+            return (yield)
+        except pytest.UsageError as error:  # the cause is buried in a paragraph of usage
+            cause = str(error).rpartition("error: ")[2]
+            raise CannotJudgeError(cause.partition("\n")[0]) from None
+
+
 def main(arguments: list[str]) -> int:
     try:
-        import pytest  # a Ctrl-C during this slow import deserves the same one line
-
-        status = pytest.main(arguments)
+        status = pytest.main(arguments, plugins=[_ShortUsage()])
+    except CannotJudgeError as error:
+        return error.report()
     except KeyboardInterrupt:
         return CannotJudgeError("interrupted").report()
     return status if status in (Exit.OK, Exit.FAILED) else Exit.CANNOT_JUDGE

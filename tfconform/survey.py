@@ -1,22 +1,37 @@
-"""Print what an interpreter has installed. Runs there, with the standard library alone."""
+"""Say what an interpreter has installed. As a script it runs on any Python 3, with no packages."""
 
 import sys
 
-sys.path[:] = filter(None, sys.path)  # not the current folder
+if __name__ == "__main__":
+    sys.path[:] = filter(None, sys.path)  # not the current folder
 
-import json  # noqa: E402
+import json
+import sysconfig
+from importlib import util
+from pathlib import Path
 
-survey: "dict[str, object]" = {"python": sys.version_info[:2]}
-if sys.version_info[:2] >= (3, 10):  # noqa: UP036 (this may be any Python)
-    import sysconfig
-    from importlib import metadata, util
 
-    survey["platform"] = [sysconfig.get_platform(), sys.implementation.cache_tag]
-    survey["has_tensorflow"] = util.find_spec("tensorflow") is not None
-    survey["tensorflow_packages"] = sorted(metadata.packages_distributions().get("tensorflow", []))
-    survey["packages"] = [
-        (package.name, package.version, package.requires or [])
-        for package in metadata.distributions()
-        if package.name and package.version
-    ]
-print(json.dumps(survey))
+def tensorflow_has_bytecode() -> bool:
+    spec = util.find_spec("tensorflow")
+    return bool(spec and spec.cached and Path(spec.cached).exists())
+
+
+def _installed() -> "dict[str, object]":
+    from importlib import metadata
+
+    return {
+        "platform": [sysconfig.get_platform(), sys.implementation.cache_tag],
+        "has_tensorflow": util.find_spec("tensorflow") is not None,
+        "has_bytecode": tensorflow_has_bytecode(),
+        "tensorflow_packages": sorted(metadata.packages_distributions().get("tensorflow", [])),
+        "packages": [
+            (package.name, package.version, package.requires or [])
+            for package in metadata.distributions()
+            if package.name and package.version
+        ],
+    }
+
+
+if __name__ == "__main__":
+    python = sys.version_info[:2]
+    print(json.dumps({"python": python, **(_installed() if python >= (3, 10) else {})}))

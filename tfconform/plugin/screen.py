@@ -5,6 +5,7 @@ import shlex
 import sys
 import time
 from collections.abc import Sequence
+from typing import NoReturn
 
 import pytest
 from rich.console import Console
@@ -28,7 +29,7 @@ class Screen:
         self.alone = option.front and not (
             option.verbose > 0 or option.collectonly or option.usepdb
         )
-        self.bar: tqdm[None] | None = None
+        self.bar: tqdm[NoReturn] | None = None
         self.failed = 0
         self.logged = time.monotonic()
 

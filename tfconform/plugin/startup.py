@@ -3,7 +3,6 @@
 import argparse
 import os
 import time
-from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +22,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         for flag, settings in declared.items():
             group.addoption(flag, **settings)
     group.addoption("--front", help=argparse.SUPPRESS)  # the tfconform command that started pytest
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_cmdline_parse() -> Generator[None, pytest.Config, pytest.Config]:
-    try:
-        return (yield)
-    except pytest.UsageError as error:  # its message starts with a paragraph of usage
-        lines = [line for line in str(error).splitlines() if "error: " in line]
-        raise pytest.UsageError(lines[0].partition("error: ")[2] if lines else error) from None
 
 
 @pytest.hookimpl(tryfirst=True)
