@@ -128,7 +128,9 @@ class GradientClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[m
         optimizer = optimizers.resolve(self.optimizer)
         steps_per_epoch = math.ceil(samples / self.batch_size)
         enough = max(self._default_epochs, math.ceil(self._default_steps / steps_per_epoch))
-        rate = self.learning_rate or self._default_rates[type(optimizer)]
+        # Early stopping may keep a model from the schedule's peak, so that peak must be calmer.
+        calm = 4 if self.early_stopping else 1
+        rate = self.learning_rate or self._default_rates[type(optimizer)] / calm
         return [Phase(optimizer, rate, self.epochs or enough, SCHEDULES[self.schedule])]
 
     def _minimize(

@@ -23,6 +23,7 @@ from reference.squared_loss import GRADIENTS
 from reference.tensors import Array, to_tensors
 from reference.training import Phase, train
 
+_SMALL_ELEMENTS = 100_000
 _SHIFT_SAMPLES = 1024
 _DEFAULT_STEPS = 2000
 _ADAPTIVE_RATE = 0.05
@@ -32,7 +33,7 @@ _CONVERGED_ERROR = 1e-2
 class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Minimises `|Xw + b - y|^2 + alpha * |w|^2`, as scikit-learn's `Ridge` does.
 
-    `solver="auto"` takes the normal equation where that costs little accuracy, and QR elsewhere.
+    `solver="auto"` takes the normal equation for a large, well-conditioned X, and QR otherwise.
     A fit that may have lost half its digits warns, and `condition_` and `rank_` say why.
     """
 
@@ -85,19 +86,14 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
             self, X, y, dtype=floats, multi_output=True, y_numeric=True, ensure_all_finite=False
         )
         Y = np.asarray(outputs, np.float64).reshape(len(inputs), -1)
-        stride = max(1, len(Y) // _SHIFT_SAMPLES)
-        shift = np.zeros(inputs.shape[1] + Y.shape[1])
-        if self.fit_intercept:
-            shift = np.quantile(np.c_[inputs[::stride], Y[::stride]], 0.5, axis=0, method="lower")
-        # A direct solve is a few large ops, which tracing would only delay.
-        mode = self.mode or ("graph" if self.solver == "gradient_descent" else "eager")
-        design = DesignMatrix(inputs, Y, shift, self.fit_intercept, np.dtype(self.dtype), mode)
-
-        solution, means = self._solve(design)
+        solution, intercept = self._fit_plane(inputs, Y)
         self._report_conditioning(solution)
-        input_means, output_means = np.split(shift + means, [inputs.shape[1]])
-        intercept = output_means - input_means @ solution.weights
-        self.coef_ = solution.weights.T if outputs.ndim == 2 else solution.weights[:, 0]
+        weights = solution.weights
+        if self.solver == "auto" and inputs.size < _SMALL_ELEMENTS and not self.alpha:
+            # Iterative refinement: fitting the residual recovers the digits lost to centring.
+            correction, nudge = self._fit_plane(inputs, Y - inputs @ weights - intercept)
+            weights, intercept = weights + correction.weights, intercept + nudge
+        self.coef_ = weights.T if outputs.ndim == 2 else weights[:, 0]
         self.intercept_ = intercept if outputs.ndim == 2 else intercept[0]
         self.rank_, self.condition_ = solution.rank, solution.condition
         return self
@@ -112,11 +108,23 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
 
+    def _fit_plane(self, X: Array, Y: Array) -> tuple[Solution, Array]:
+        stride, shift = max(1, len(X) // _SHIFT_SAMPLES), np.zeros(X.shape[1] + Y.shape[1])
+        if self.fit_intercept:
+            shift = np.quantile(np.c_[X[::stride], Y[::stride]], 0.5, axis=0, method="lower")
+        # A direct solve is a few large ops, which tracing would only delay.
+        mode = self.mode or ("graph" if self.solver == "gradient_descent" else "eager")
+        design = DesignMatrix(X, Y, shift, self.fit_intercept, np.dtype(self.dtype), mode)
+        solution, means = self._solve(design)
+        input_means, output_means = np.split(shift + means, [X.shape[1]])
+        return solution, output_means - input_means @ solution.weights
+
     def _solve(self, design: DesignMatrix) -> tuple[Solution, Array]:
         if len(design.X) < design.X.shape[1] and self.solver != "gradient_descent":
             assert_all_finite(design.X, input_name="X")
             return solve_wide(design, self.alpha)
-        if self.solver != "qr":
+        small = design.X.size < _SMALL_ELEMENTS  # QR takes a millisecond, so why lose a digit
+        if self.solver != "qr" and not (self.solver == "auto" and small):
             normal = NormalEquation(design, self.alpha)
             if self.solver == "gradient_descent":
                 return self._descend(design, normal), normal.means
@@ -166,7 +174,7 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         newton_step = tf.linalg.pinv(normal.left) @ gradient
         if tf.norm(newton_step) > _CONVERGED_ERROR * tf.norm(model.params):
             message = "gradient descent ended over 1% from the optimum; raise epochs"
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warnings.warn(message, ConvergenceWarning, stacklevel=5)
         weights = np.asarray(model.params) / scale[:, None] * output_scale
         return Solution(weights, int(tf.linalg.matrix_rank(normal.left)), normal.condition)
 

@@ -1,9 +1,11 @@
 """Centre and scale the inputs of a model, then express its weights in the original units."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import tensorflow as tf
+from joblib import cpu_count
 from numpy.typing import DTypeLike
 from sklearn.utils import assert_all_finite, gen_batches
 
@@ -27,7 +29,7 @@ class Scaling:
     @classmethod
     def identity(cls, X: Array) -> "Scaling":
         assert_all_finite(X, input_name="X")
-        return cls(np.zeros(X.shape[1]), np.ones(X.shape[1]))
+        return cls(np.zeros(X.shape[1], np.float32), np.ones(X.shape[1]))
 
     @classmethod
     def of(cls, X: Array) -> "Scaling":
@@ -44,8 +46,12 @@ class Scaling:
         centre = self.centre.astype(np.result_type(X.dtype, self.centre.dtype, dtype))
         shrink = (1 / self.scale).astype(np.result_type(X.dtype, dtype))
         scaled = aligned_empty(X.shape, dtype)
-        for rows in gen_batches(len(X), max(1, _CACHED_ELEMENTS // X.shape[1])):
+
+        def fill(rows: slice) -> None:
             np.multiply(X[rows] - centre, shrink, out=scaled[rows])
+
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            list(pool.map(fill, gen_batches(len(X), max(1, _CACHED_ELEMENTS // X.shape[1]))))
         return borrow(scaled)
 
     def unscale(self, weights: Array, bias: Array) -> tuple[Array, Array]:

@@ -50,8 +50,8 @@ class SoftmaxClassifier(GradientClassifier):
         "tol": [parameters.NON_NEGATIVE],
     }
     _default_rates: ClassVar[dict[type, float]] = {
-        optimizers.GradientDescent: 1.0,
-        optimizers.Momentum: 0.3,
+        optimizers.GradientDescent: 2.0,
+        optimizers.Momentum: 0.5,
         optimizers.Adagrad: 0.3,
         optimizers.RMSProp: 0.01,
         optimizers.Adam: 0.03,

@@ -46,7 +46,9 @@ def plain_table(*headers: str) -> Table:
 
 def targets(checks: Sequence[Check]) -> Iterator[RenderableType]:
     table = plain_table("Quality target", "Device", "Measured", "Target")
-    for check in checks:
+    by_margin = sorted(checks, key=lambda check: check.margin or 0)
+    worst_mode = {(check.quantity or "", check.device or ""): check for check in by_margin}
+    for _, check in sorted(worst_mode.items()):
         if check.quantity and check.measured is not None and check.target is not None:
             bound = "at least" if check.higher_is_better else "under"
             style = "green" if check.outcome == "passed" else "red"

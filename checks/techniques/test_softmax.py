@@ -25,7 +25,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     "lbfgs": {"optimizer": "lbfgs", "tol": 2e-4},
     "cg": {"optimizer": "cg", "tol": 2e-4},
     "squared_error": {"loss": "squared_error", "l2": 3e-6},
-    "early_stopping": {"early_stopping": True, "schedule": "cosine", "epochs": 30},
+    "early_stopping": {"early_stopping": True, "epochs": 30},
     "tutorial_descent": TUTORIAL
     | {"optimizer": "gradient_descent", "learning_rate": 0.13, "batch_size": 600, "epochs": 100},
     "tutorial_rmsprop": TUTORIAL
