@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -113,9 +114,13 @@ def _missing(interpreter: str, survey: dict[str, Any], requirements: list[str]) 
 
 def _uv(verb: str, interpreter: str, *arguments: str) -> None:
     command = [find_uv_bin(), "pip", verb, "--quiet", "--python", interpreter, *arguments]
-    # Elsewhere, so that the settings of a project in the current folder do not apply.
     output = subprocess.run(
-        command, capture_output=True, text=True, check=False, cwd=tempfile.gettempdir()
+        command,
+        capture_output=True,
+        text=True,
+        check=False,
+        cwd=tempfile.gettempdir(),  # away from the settings of any project in the current folder
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # uv starts that interpreter too
     )
     if output.returncode:
         cause = " ".join(output.stderr.split())
