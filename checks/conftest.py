@@ -1,9 +1,14 @@
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
 
 import pytest
 
 from fixtures.downloads import DataUnavailableError
 from tfconform.exits import CannotJudgeError
+from tfconform.plugin.judging import check_of
+from tfconform.plugin.subject import SUBJECT
+from tfconform.plugin.workers import COMPILATIONS
 
 
 @pytest.hookimpl(wrapper=True)
@@ -13,3 +18,26 @@ def pytest_runtest_call() -> Generator[None]:
         yield
     except DataUnavailableError as error:
         raise CannotJudgeError(str(error)) from None
+
+
+@pytest.fixture(scope="session")
+def runner(pytestconfig: pytest.Config) -> Iterator[Any]:
+    # Not at the top: pytest loads this file before we have made sure that TensorFlow imports.
+    from checks.engine.judge import Runner
+
+    environment = pytestconfig.stash[SUBJECT].environment
+    runner = Runner(environment, keep_all=pytestconfig.option.scripts is not None)
+    yield runner
+    runner.close()
+
+
+@pytest.fixture
+def judge(request: pytest.FixtureRequest, runner: Any, device: str) -> Iterator[Any]:
+    from checks.engine.judge import Judge
+
+    config, option = request.config, request.config.option
+    folder = Path(option.scripts).expanduser() if option.scripts else None
+    judge = Judge(check_of(request.node), runner, option.level, option.seed, folder)
+    yield judge
+    if judge.check.mode == "xla":
+        config.stash[COMPILATIONS] = config.stash.get(COMPILATIONS, 0) + len(judge.signatures)

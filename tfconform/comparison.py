@@ -1,19 +1,44 @@
 """Hold an answer to the true one, and say exactly where they part."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+import pytest
 from numpy.typing import ArrayLike
 
-from tfconform.tolerance import Array, Precision, Tolerance
+from tfconform.results import Finding
+from tfconform.tolerance import Array, Precision, Tolerance, largest
 
 
 class WrongAnswerError(AssertionError):
     """TensorFlow ran without complaint, and its answer is wrong."""
 
-    def __init__(self, message: str, margin: float = math.inf) -> None:
+    def __init__(
+        self,
+        message: str,
+        margin: float = math.inf,
+        *,
+        what: str = "value",
+        symptoms: Sequence[str] = ("off",),
+        error: float | None = None,
+        where: tuple[int, ...] = (),
+    ) -> None:
         super().__init__(message)
-        self.margin = margin
+        self.margin, self.what, self.symptoms = margin, what, list(symptoms)
+        self.error, self.where = error, where
+
+    def finding(self, inputs: str | None = None) -> Finding:
+        message = f"{inputs} input, {self}" if inputs else str(self)
+        return Finding(self.what, message, self.symptoms, inputs, self.margin, self.error)
+
+
+class WrongAnswersError(pytest.fail.Exception):  # type: ignore[name-defined,misc]
+    """All that one check found. A traceback would add nothing, and cost more than the check."""
+
+    def __init__(self, findings: list[Finding]) -> None:
+        super().__init__("\n".join(finding.message for finding in findings), pytrace=False)
+        self.findings = findings
 
 
 def margin(
@@ -30,9 +55,11 @@ def margin(
     """
     got, expected = np.asarray(got), np.asarray(expected)
     if got.shape != expected.shape:
-        raise WrongAnswerError(f"{what}: expected shape {expected.shape}, got {got.shape}")
+        message = f"{what}: expected shape {expected.shape}, got {got.shape}"
+        raise WrongAnswerError(message, what=what, symptoms=["shape"])
     if dtype is not None and got.dtype.name != dtype:
-        raise WrongAnswerError(f"{what}: expected dtype {dtype}, got {got.dtype.name}")
+        message = f"{what}: expected dtype {dtype}, got {got.dtype.name}"
+        raise WrongAnswerError(message, what=what, symptoms=["dtype"])
     if not got.size:
         return 0.0
 
@@ -47,13 +74,21 @@ def margin(
     worst = np.unravel_index(np.argmax(ratios), ratios.shape)
     if ratios[worst] <= 1:
         return float(ratios[worst])
+    wrong, error = ratios > 1, None
+    if precision.epsilon:
+        with np.errstate(all="ignore"):
+            error = largest((got - expected)[wrong]) / (largest(expected) or 1)
     digits = 2 + round(-math.log10(precision.epsilon or 1))
     shown = [format(a[worst], f".{digits}g" if precision.epsilon else "") for a in (expected, got)]
     where = f" at {list(map(int, worst))}" if worst else ""
     raise WrongAnswerError(
         f"{what}{where}: expected {shown[0]}, got {shown[1]}, allowed error {allowed[worst]:.2g} "
-        f"({np.count_nonzero(ratios > 1)} of {got.size} wrong)",
+        f"({np.count_nonzero(wrong)} of {got.size} wrong)",
         float(ratios[worst]),
+        what=what,
+        symptoms=_symptoms(got[wrong], expected[wrong]),
+        error=error,
+        where=tuple(map(int, worst)),
     )
 
 
@@ -62,6 +97,22 @@ def _widen(values: Array) -> Array:
 
 
 def _ratios(got: Array, expected: Array, allowed: Array) -> Array:
-    same = (got == expected) | (np.isnan(got) & np.isnan(expected))
-    ratios = np.where(same, 0.0, np.abs(got - expected) / allowed)
-    return np.where(np.isnan(ratios), np.inf, ratios)
+    ratios = np.asarray(np.abs(got - expected) / allowed)
+    if np.isfinite(ratios).all():
+        return ratios
+    unjudged = np.isinf(allowed) & (np.isfinite(expected) | np.isnan(expected))
+    fine = (got == expected) | (np.isnan(got) & np.isnan(expected)) | unjudged
+    return np.where(fine, 0.0, np.where(np.isnan(ratios), np.inf, ratios))
+
+
+def _symptoms(got: Array, expected: Array) -> list[str]:
+    """Of the wrong elements: an unexpected NaN or infinity, a lost one, or just another number."""
+    if got.dtype.kind not in "fc":
+        return ["off"]
+    kinds = {
+        "nan": np.isnan(got),
+        "inf": np.isinf(got) & ~np.isnan(got),
+        "finite": np.isfinite(got) & ~np.isfinite(expected),
+        "off": np.isfinite(got) & np.isfinite(expected),
+    }
+    return [name for name, found in kinds.items() if found.any()]

@@ -56,6 +56,7 @@ def describe(label: str | None) -> Environment:
         "cpu": {
             "model": cpu.get("brand_raw", platform.machine()),
             "cores": joblib.cpu_count(),
+            "logical_cores": os.cpu_count() or 1,
             "instruction_sets": sorted(filter(_INSTRUCTION_SETS.match, cpu.get("flags", []))),
         },
         **tensorflow,

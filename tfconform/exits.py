@@ -18,6 +18,12 @@ class CannotJudgeError(Exception):
         return Exit.CANNOT_JUDGE
 
 
+def shorten(message: str) -> str:
+    """One line with both ends of the message: TensorFlow buries a stack trace in the middle."""
+    text = " ".join(message.split())
+    return text if len(text) <= 500 else f"{text[:250]} ... {text[-250:]}"
+
+
 def last_line(output: str) -> str:
     """The line of a failed program's output that most often names the cause."""
     return output.strip().rpartition("\n")[2].strip()

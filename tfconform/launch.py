@@ -43,6 +43,7 @@ def run_suite(command: str, python: str | None, arguments: list[str]) -> int:
         environment["PYTHONPYCACHEPREFIX"] = str(cache / "bytecode")
 
     workers = ["-n=auto", f"--maxprocesses={_MAX_WORKERS}", "--dist=worksteal"]
+    workers += ["--max-worker-restart=100000"]  # a crash fails one check, however many there are
     return become(
         [
             *python_command(interpreter, "tfconform.run_pytest"),
@@ -50,7 +51,7 @@ def run_suite(command: str, python: str | None, arguments: list[str]) -> int:
             *(flag for plugin in (*_PLUGINS, "no:cacheprovider") for flag in ("-p", plugin)),
             "--benchmark-storage=.",  # its default folder would be created even if unused
             f"--front={shlex.join(rerun)}",
-            *(["--capture=no"] if "--tf-logs" in arguments else []),
+            *(["--capture=no"] if "--tf-logs" in arguments else ["-p", "no:faulthandler"]),
             *(workers if command == "check" else []),
             *_with_targets(arguments, suite, _FOLDERS[command]),
         ],

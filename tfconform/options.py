@@ -26,7 +26,13 @@ SHARED: dict[str, dict[str, Any]] = {
     "--tf-logs": {"action": "store_true", "help": "show TensorFlow's own log messages"},
 }
 BY_COMMAND: dict[str, dict[str, dict[str, Any]]] = {
-    "check": {},
+    "check": {
+        "--fail-on-known": {"action": "store_true", "help": "exit 1 on known faults too"},
+        "--scripts": {
+            "metavar": "FOLDER",
+            "help": "write each wrong answer there as a standalone script for a bug report",
+        },
+    },
     "bench": {
         "--peers": {"action": "store_true", "help": "also time other libraries on the same jobs"}
     },

@@ -5,7 +5,7 @@ import math
 import os
 import re
 import secrets
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +13,21 @@ from tfconform.exits import CannotJudgeError
 
 FORMAT = 1
 _FOLDERS = re.compile(r"""(?<![\w/.:])(?:[A-Za-z]:\\|/)(?:[^\s/\\:'"]+[/\\])+""")
+
+
+@dataclass
+class Finding:
+    """One way in which a check's answer is wrong."""
+
+    what: str  # "value", "gradient", "range", "error"..., then any detail after a space
+    message: str
+    symptoms: list[str]  # "off", "nan", "inf", "finite", "shape", "dtype", "raised" or "crash"
+    inputs: str | None = None  # the class of input
+    margin: float | None = None
+    error: float | None = None  # the largest finite one, over the largest true value
+    fault: str | None = None  # its entry in the ledger
+    goes_away: list[str] | None = None
+    script: str | None = None
 
 
 @dataclass
@@ -26,17 +41,32 @@ class Check:
     margin: float | None = None  # error / allowed error, at the worst element
     seconds: float = 0.0
     message: str | None = None  # why it failed or was skipped
+    op: str | None = None  # its entry in the op table
+    backend: str | None = None  # None for the user's own settings
+    findings: list[Finding] = field(default_factory=list)
     quantity: str | None = None  # the next three belong to a quality target
     measured: float | None = None
     target: float | None = None
     higher_is_better: bool | None = None
 
     def as_json(self) -> dict[str, Any]:
-        always = ("api", "device", "mode", "dtype", "margin")
-        fields = {k: v for k, v in asdict(self).items() if v is not None or k in always}
-        if self.message:
-            fields["message"] = without_paths(self.message)
-        return {name: _finite(value) for name, value in fields.items()}
+        record = _fields(self, always=("api", "device", "mode", "dtype", "margin"))
+        return record | ({"findings": list(map(_fields, self.findings))} if self.findings else {})
+
+    def as_plain(self) -> dict[str, Any]:
+        return vars(self) | {"findings": [dict(vars(finding)) for finding in self.findings]}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Check":
+        return cls(**plain | {"findings": [Finding(**finding) for finding in plain["findings"]]})
+
+
+def _fields(record: Check | Finding, always: tuple[str, ...] = ()) -> dict[str, Any]:
+    return {
+        name: without_paths(value) if name == "message" else _finite(value)
+        for name, value in vars(record).items()
+        if name in always or value not in (None, [])
+    }
 
 
 def without_paths(text: str) -> str:

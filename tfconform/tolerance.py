@@ -15,7 +15,11 @@ Array: TypeAlias = NDArray[Any]
 ELEMENTWISE_UNITS = 8
 NORMWISE_UNITS = 32
 OPTIMUM_UNITS = 32
+ACCUMULATION_UNITS = 2
+LAPACK_UNITS = 30
 DIGITS_BEHIND_LAPACK = 1
+FINITE_DIFFERENCE_ERROR = 1e-7
+FALSE_ALARM_RATE = 1e-9  # of one statistical check
 
 
 class Precision(NamedTuple):
@@ -64,4 +68,77 @@ def optimum(*, condition: float = 1.0) -> Tolerance:
 
 def _share_of_largest(expected: Array, share: float) -> float:
     """Capped at a half, so that an answer of all zeros never passes."""
-    return min(share, 0.5) * float(np.max(abs(expected), where=np.isfinite(expected), initial=0))
+    return min(share, 0.5) * largest(expected)
+
+
+def largest(values: Array) -> float:
+    return float(np.max(abs(values), where=np.isfinite(values), initial=0))
+
+
+def conditioned(expected: Array, precision: Precision, *, sensitivity: ArrayLike) -> Array:
+    """Per element: a few roundings of the result, and a few of the inputs.
+
+    `sensitivity` is how far the true result moves for a relative change of 1 in the inputs.
+    """
+    scale = abs(expected) + sensitivity
+    return np.asarray(ELEMENTWISE_UNITS * (precision.epsilon * scale + precision.smallest))
+
+
+def conditioned_gradient(expected: Array, precision: Precision, *, sensitivity: ArrayLike) -> Array:
+    """A derivative's formula is a few ops long, and often starts from the rounded value."""
+    return 2 * conditioned(expected, precision, sensitivity=sensitivity)
+
+
+def reduction(
+    expected: Array, precision: Precision, *, sensitivity: float, length: int, exact_terms: bool
+) -> Array:
+    """For an op that sums `length` terms. Half types are taken to accumulate in float32.
+
+    With `exact_terms`, no term needs rounding to the dtype, so only the accumulation may err.
+    """
+    single, peak = Precision.of("float32"), largest(expected)
+    accumulator = precision if precision.epsilon < single.epsilon else single
+    rounding = precision.epsilon * (abs(expected) + (0 if exact_terms else sensitivity))
+    summing = accumulator.epsilon * math.sqrt(length) * (peak + sensitivity)
+    allowed = ELEMENTWISE_UNITS * rounding + ACCUMULATION_UNITS * summing
+    # Zeros never pass, unless rounding the inputs could itself cancel the answer.
+    cap = max(peak / 2, ELEMENTWISE_UNITS * precision.epsilon * sensitivity)
+    return np.asarray(np.minimum(allowed, cap) + precision.smallest + length * accumulator.smallest)
+
+
+def backward_error(expected: Array, precision: Precision, *, order: int) -> float:
+    """For a factorisation multiplied back together, with the threshold of LAPACK's own tests."""
+    return _share_of_largest(expected, LAPACK_UNITS * order * precision.epsilon)
+
+
+def directional(precision: Precision, *, scale: float, length: int) -> float:
+    """For a gradient's inner product with a direction, against a finite difference in float64."""
+    accumulator = min(precision.epsilon, Precision.of("float32").epsilon)
+    rounding = 2 * ELEMENTWISE_UNITS * precision.epsilon
+    summing = ACCUMULATION_UNITS * accumulator * math.sqrt(length)
+    return (rounding + summing + FINITE_DIFFERENCE_ERROR) * scale + precision.smallest
+
+
+def monotonic_slack(precision: Precision) -> float:
+    """Half types are computed in float32 and rounded once, which keeps order. Others may wobble."""
+    return ELEMENTWISE_UNITS * min(precision.epsilon, Precision.of("float32").epsilon)
+
+
+def proportion(expected: Array, *, draws: int) -> Array:
+    """For shares of independent draws: all are this close, but for `FALSE_ALARM_RATE` of runs."""
+    from scipy.stats import binom
+
+    low, high = binom.interval(1 - FALSE_ALARM_RATE / 2 / expected.size, draws, expected)
+    return np.asarray(np.maximum(high / draws - expected, expected - low / draws))
+
+
+def with_overflow(expected: Array, allowed: Array, precision: Precision) -> tuple[Array, Array]:
+    """Beyond the dtype's range the answer is infinity, and at its edge either will do."""
+    size = abs(expected)
+    if largest(size) + largest(allowed) < precision.largest:
+        return expected, allowed
+    beyond = np.isfinite(size) & (size + allowed >= precision.largest)
+    certain = beyond & (size - allowed > precision.largest) & np.isrealobj(expected)
+    return np.where(certain, expected * np.inf, expected), np.where(
+        beyond & ~certain, np.inf, allowed
+    )

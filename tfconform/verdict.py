@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -10,6 +11,7 @@ from rich.text import Text
 
 from tfconform.environment import Environment
 from tfconform.exits import Exit
+from tfconform.ledger import Fault
 from tfconform.results import Check
 
 _SHOWN_FAILURES = 5
@@ -68,11 +70,41 @@ def failures(checks: Sequence[Check], rerun: str) -> Iterator[RenderableType]:
         yield Text.assemble(
             ("FAILED ", "bold red"),
             check.id.rpartition("/")[2],
-            *(f"\n  {line}" for line in (check.message or "").splitlines()),
+            *(f"\n  {line}" for line in _new_findings(check)),
             f"\n  rerun: {rerun} {shlex.quote(check.id)}",
         )
     if len(failed) > _SHOWN_FAILURES:
         yield Text(f"{len(failed) - _SHOWN_FAILURES} more failed; --json FILE or -v lists them all")
+
+
+def _new_findings(check: Check) -> Iterator[str]:
+    first, *rest = (finding for finding in check.findings if not finding.fault)
+    yield first.message + (f", and {len(rest)} more findings" if rest else "")
+    if first.goes_away:
+        yield f"goes away {' or '.join(first.goes_away)}"
+    if first.script:
+        yield f"script: {first.script}"
+
+
+def known_faults(present: Sequence[Fault], absent: Sequence[Fault]) -> Iterator[RenderableType]:
+    lines = [Text(f"Known faults in this install: {len(present)}", "bold")] if present else []
+    for severity, faults in groupby(present, key=lambda fault: fault.severity):
+        lines.append(Text(f"In {severity}:", "bold"))
+        lines += [
+            Text.assemble(f"  {f.description}. ", (f"{f.workaround}.", "cyan")) for f in faults
+        ]
+    if absent:
+        lines.append(Text(f"Listed but not present: {', '.join(fault.id for fault in absent)}"))
+    if lines:
+        yield Text("\n").join(lines)
+
+
+def scripts(checks: Sequence[Check], folder: str | None) -> Iterator[RenderableType]:
+    if folder:
+        written = sum(bool(finding.script) for check in checks for finding in check.findings)
+        yield Text(f"Scripts written to {folder}: {written}")
+    elif any(check.outcome == "failed" and check.op for check in checks):
+        yield Text("Add --scripts FOLDER to a rerun for a bug report, and what makes it go away")
 
 
 def skips(checks: Sequence[Check]) -> Iterator[RenderableType]:

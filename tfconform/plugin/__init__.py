@@ -3,6 +3,7 @@
 pytest_plugins = [
     "tfconform.plugin.startup",
     "tfconform.plugin.matrix",
+    "tfconform.plugin.workers",
     "tfconform.plugin.judging",
     "tfconform.plugin.benchmarking",
 ]

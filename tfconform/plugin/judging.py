@@ -7,13 +7,14 @@ import pytest
 from numpy.typing import ArrayLike
 
 from tfconform import comparison, tolerance
-from tfconform.comparison import WrongAnswerError
-from tfconform.exits import CannotJudgeError
-from tfconform.results import Check
+from tfconform.comparison import WrongAnswerError, WrongAnswersError
+from tfconform.exits import CannotJudgeError, shorten
+from tfconform.plugin import workers
+from tfconform.plugin.subject import LEDGER
+from tfconform.results import Check, Finding
 from tfconform.verdict import figure
 
 _CHECK = pytest.StashKey[Check]()
-_MESSAGE_CHARACTERS = 500
 
 
 class Compare:
@@ -73,6 +74,8 @@ def check_of(item: pytest.Item) -> Check:
             api=[name for marker in item.iter_markers("api") for name in marker.args],
             device=params.get("device"),
             mode=params.get("mode"),
+            op=getattr(params.get("op"), "id", params.get("op")),
+            backend=params.get("backend"),
             dtype=dtype and str(getattr(dtype, "name", getattr(dtype, "__name__", dtype))),
         )
     return item.stash[_CHECK]
@@ -99,23 +102,32 @@ def pytest_runtest_makereport(
         report.outcome, report.longrepr = "skipped", (str(item.path), 0, str(error))
         check.outcome, check.message = "skipped", str(error)
     elif report.failed and check.outcome != "failed":
-        check.outcome, check.message = "failed", _describe(error or report.longreprtext)
-        check.margin = error.margin if isinstance(error, WrongAnswerError) else None
+        fail(check, _findings(error or report.longreprtext), item.config)
+        if check.outcome == "known":
+            report.outcome, report.wasxfail = "skipped", str(check.findings[0].fault)
     elif report.skipped:
         check.outcome, check.message = "skipped", getattr(report, "wasxfail", str(error))
     # xdist sends a report's plain attributes from the worker to the controller.
     vars(report).update(
-        check=dict(vars(check)),
+        check=check.as_plain(),
+        worker_spent=workers.is_spent(item.config),
         unjudged=isinstance(error, CannotJudgeError),
         timed="benchmark" in getattr(item, "fixturenames", ()),
     )
     return report
 
 
-def _describe(error: BaseException | str) -> str:
-    if isinstance(error, WrongAnswerError | str):
-        return str(error)
-    text = " ".join(str(error).split())
-    if len(text) > _MESSAGE_CHARACTERS:  # TensorFlow puts the cause after a stack trace
-        text = f"{text[: _MESSAGE_CHARACTERS // 4]} ... {text[-_MESSAGE_CHARACTERS * 3 // 4 :]}"
-    return f"{type(error).__name__}: {text}"
+def fail(check: Check, findings: list[Finding], config: pytest.Config) -> None:
+    """Record what was found, and lead with whatever the ledger does not explain."""
+    check.outcome, check.findings = "failed", findings
+    check.margin = max((f.margin for f in findings if f.margin is not None), default=None)
+    config.stash[LEDGER].explain(check)
+    check.message = min(findings, key=lambda finding: finding.fault is not None).message
+
+
+def _findings(error: BaseException | str) -> list[Finding]:
+    if isinstance(error, WrongAnswersError):
+        return error.findings
+    if isinstance(error, WrongAnswerError):
+        return [error.finding()]
+    return [Finding("error", shorten(f"{type(error).__name__}: {error}"), ["raised"])]

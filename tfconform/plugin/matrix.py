@@ -13,6 +13,7 @@ _MARKERS = (
     "full: runs only at --level full",
     "peer: another library's benchmark, which runs only with --peers",
     "fastest(mode): runs in this mode alone, unless --mode leaves it out",
+    "own_modes: its module's pytest_generate_tests sets mode",
     "api(*names): the TensorFlow names that a check exercises",
 )
 
@@ -30,7 +31,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         for name in (names.split(",") if isinstance(names, str) else names)
     }
     wanted = set(metafunc.fixturenames) - own
-    if "mode" in wanted:
+    if "mode" in wanted and not metafunc.definition.get_closest_marker("own_modes"):
         modes = [mode for mode in MODES if mode in (metafunc.config.option.mode or MODES)]
         if fastest := metafunc.definition.get_closest_marker("fastest"):
             modes = [fastest.args[0] if fastest.args[0] in modes else modes[-1]]
@@ -44,7 +45,10 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     kept: list[pytest.Item] = []
     dropped: list[pytest.Item] = []
     for item in items:
-        (dropped if any(unwanted.get(m.name) for m in item.iter_markers()) else kept).append(item)
+        mode = item.callspec.params.get("mode") if hasattr(item, "callspec") else None
+        other_mode = mode in MODES and mode not in (config.option.mode or MODES)
+        marked = any(unwanted.get(marker.name) for marker in item.iter_markers())
+        (dropped if other_mode or marked else kept).append(item)
     items[:] = kept
     config.hook.pytest_deselected(items=dropped)
 

@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Generator, Sequence
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from tfconform import results
 from tfconform.exits import CannotJudgeError, Exit, last_line
-from tfconform.plugin import benchmarking
+from tfconform.plugin import benchmarking, judging, workers
 from tfconform.plugin.screen import Screen
-from tfconform.plugin.subject import SUBJECT
-from tfconform.results import Check
+from tfconform.plugin.subject import LEDGER, SUBJECT
+from tfconform.results import Check, Finding
 
 
 class Recorder:
@@ -47,13 +48,15 @@ class Recorder:
             self.checks[report.nodeid] = Check(report.nodeid, "skipped", message=report.longrepr[2])
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if str(report.outcome) == workers.RESCHEDULED:
+            return
         crashed = not hasattr(report, "check")  # xdist makes the report up for a dead worker
         if crashed:
             check = self.checks.setdefault(report.nodeid, Check(report.nodeid))
-            check.outcome, check.margin = "failed", None
-            check.message = "the process crashed, or hung and was stopped"
+            crash = Finding("error", "the process crashed, or hung and was stopped", ["crash"])
+            judging.fail(check, [crash], self.config)
         else:
-            self.checks[report.nodeid] = Check(**report.check)
+            self.checks[report.nodeid] = Check.from_plain(report.check)
             self.incomplete |= report.unjudged
             if report.timed:
                 self.timed.add(report.nodeid)
@@ -99,11 +102,20 @@ class Recorder:
             self.checks[unrun] = Check(unrun, "skipped", message="the run stopped before it")
             self.incomplete = True
         if self.config.option.json:
-            results.write(self.config.option.json, self._document())
-        if self._any("failed"):
+            results.write(Path(self.config.option.json), self._document())
+        if self._any("failed") or (self.config.option.fail_on_known and self._any("known")):
             return Exit.FAILED
         judged = self._any("passed") or self._any("known")
         return Exit.OK if judged and not self.incomplete else Exit.CANNOT_JUDGE
+
+    def _faults(self) -> list[dict[str, Any]]:
+        ledger, checks = self.config.stash[LEDGER], list(self.checks.values())
+        fields = ("id", "severity", "description", "workaround", "report")
+        return [
+            {name: getattr(fault, name) for name in fields} | {"present": present}
+            for present, faults in [(True, ledger.present(checks)), (False, ledger.absent(checks))]
+            for fault in faults
+        ]
 
     def _document(self) -> dict[str, Any]:
         def outcomes(ids: set[str]) -> list[dict[str, Any]]:
@@ -115,4 +127,5 @@ class Recorder:
         if untimed := set(self.checks) - self.timed:
             environment = self.config.stash[SUBJECT].environment
             document |= {"environment": environment, "checks": outcomes(untimed)}
+            document["faults"] = self._faults()
         return document | {"level": self.config.option.level, "seed": self.config.option.seed}

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from tfconform import timings, verdict
 from tfconform.exits import Exit
-from tfconform.plugin.subject import SUBJECT
+from tfconform.plugin.subject import LEDGER, SUBJECT
 from tfconform.results import Check
 
 _SECONDS_BETWEEN_LOG_LINES = 30
@@ -69,10 +69,13 @@ class Screen:
         if not self.alone:
             self.console.print()
             self._print_subject()
+        ledger = self.config.stash[LEDGER]
         for section in (
             *timings.table(benchmarks),
             *verdict.targets(checks),
+            *verdict.known_faults(ledger.present(checks), ledger.absent(checks)),
             *verdict.skips(checks),
+            *verdict.scripts(checks, self.config.option.scripts),
             *verdict.failures(checks, self._rerun_command()),
             verdict.headline(checks, status, seconds),
         ):

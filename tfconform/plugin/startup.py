@@ -1,6 +1,7 @@
 """Options, and all that can be found wrong before any long work starts."""
 
 import argparse
+import contextlib
 import os
 import time
 from pathlib import Path
@@ -8,10 +9,10 @@ from typing import Any
 
 import pytest
 
-from tfconform import environment, options, results
+from tfconform import environment, ledger, options, results
 from tfconform.exits import CannotJudgeError
 from tfconform.plugin.recorder import Recorder
-from tfconform.plugin.subject import SUBJECT, Subject, select_devices
+from tfconform.plugin.subject import LEDGER, SUBJECT, Subject, select_devices
 
 _STARTED = pytest.StashKey[float]()
 
@@ -22,6 +23,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         for flag, settings in declared.items():
             group.addoption(flag, **settings)
     group.addoption("--front", help=argparse.SUPPRESS)  # the tfconform command that started pytest
+    parser.addini("tfconform_ledger", "files of known faults", "paths")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -37,7 +39,11 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if SUBJECT in config.stash and not hasattr(config, "workerinput"):
+    if SUBJECT not in config.stash:
+        return
+    faults = [fault for path in config.getini("tfconform_ledger") for fault in ledger.load(path)]
+    config.stash[LEDGER] = ledger.Ledger(faults, config.stash[SUBJECT].environment)
+    if not hasattr(config, "workerinput"):
         config.pluginmanager.register(
             Recorder(config, config.stash[_STARTED]), "tfconform-recorder"
         )
@@ -51,8 +57,14 @@ def pytest_configure_node(node: Any) -> None:
 def _prepare(config: pytest.Config) -> None:
     config.stash[_STARTED] = time.monotonic()
     if config.option.json is not None:
-        config.option.json = Path(config.option.json).expanduser().absolute()
-        results.require_writable(config.option.json)
+        config.option.json = str(Path(config.option.json).expanduser().absolute())
+        results.require_writable(Path(config.option.json))
+    if config.option.scripts is not None:
+        folder = Path(config.option.scripts).expanduser().absolute()
+        with contextlib.suppress(OSError):  # the next line says what is wrong
+            folder.mkdir(parents=True, exist_ok=True)
+        results.require_writable(folder / "script.py")
+        config.option.scripts = str(folder)
     if config.option.seed < 0:
         raise CannotJudgeError("--seed must not be negative")
     if not config.option.tf_logs:

@@ -7,6 +7,7 @@ import pytest
 
 from tfconform.environment import Environment
 from tfconform.exits import CannotJudgeError
+from tfconform.ledger import Ledger
 
 
 class Subject(NamedTuple):
@@ -15,6 +16,7 @@ class Subject(NamedTuple):
 
 
 SUBJECT = pytest.StashKey[Subject]()
+LEDGER = pytest.StashKey[Ledger]()
 
 
 def select_devices(visible: Sequence[str], wanted: Sequence[str] | None) -> list[str]:
