@@ -1,8 +1,10 @@
+import gc
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from fixtures.downloads import DataUnavailableError
 from tfconform.exits import CannotJudgeError
@@ -27,7 +29,11 @@ def runner(pytestconfig: pytest.Config) -> Iterator[Any]:
 
     environment = pytestconfig.stash[SUBJECT].environment
     runner = Runner(environment, keep_all=pytestconfig.option.scripts is not None)
-    yield runner
+    # Full collections would otherwise walk all of TensorFlow's modules again and again, and idle
+    # BLAS threads would spin on the cores of other workers.
+    gc.freeze()
+    with threadpool_limits(1, "blas"):
+        yield runner
     runner.close()
 
 

@@ -17,6 +17,7 @@ NORMWISE_UNITS = 32
 OPTIMUM_UNITS = 32
 ACCUMULATION_UNITS = 2
 LAPACK_UNITS = 30
+FLUSH_HEADROOM = 2**12
 DIGITS_BEHIND_LAPACK = 1
 FINITE_DIFFERENCE_ERROR = 1e-7
 FALSE_ALARM_RATE = 1e-9  # of one statistical check
@@ -81,7 +82,11 @@ def conditioned(expected: Array, precision: Precision, *, sensitivity: ArrayLike
     `sensitivity` is how far the true result moves for a relative change of 1 in the inputs.
     """
     scale = abs(expected) + sensitivity
-    return np.asarray(ELEMENTWISE_UNITS * (precision.epsilon * scale + precision.smallest))
+    # A factor may flush to zero though its product with a large input would not.
+    flushed = FLUSH_HEADROOM * min(precision.smallest, Precision.of("float32").smallest)
+    return np.asarray(
+        ELEMENTWISE_UNITS * (precision.epsilon * scale + precision.smallest) + flushed
+    )
 
 
 def conditioned_gradient(expected: Array, precision: Precision, *, sensitivity: ArrayLike) -> Array:
@@ -135,10 +140,13 @@ def proportion(expected: Array, *, draws: int) -> Array:
 def with_overflow(expected: Array, allowed: Array, precision: Precision) -> tuple[Array, Array]:
     """Beyond the dtype's range the answer is infinity, and at its edge either will do."""
     size = abs(expected)
+    if np.iscomplexobj(expected):  # libraries disagree on which part of an overflow is NaN
+        judged = size + allowed < precision.largest
+        return np.where(judged, expected, 0), np.where(judged, allowed, np.inf)
     if largest(size) + largest(allowed) < precision.largest:
         return expected, allowed
     beyond = np.isfinite(size) & (size + allowed >= precision.largest)
-    certain = beyond & (size - allowed > precision.largest) & np.isrealobj(expected)
+    certain = beyond & (size - allowed > precision.largest)
     return np.where(certain, expected * np.inf, expected), np.where(
         beyond & ~certain, np.inf, allowed
     )

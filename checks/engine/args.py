@@ -50,7 +50,7 @@ class Arg:
     def draw(self, rng: np.random.Generator, name: str, dtype: str, position: int) -> Value:
         kind, dtype = inputs.CLASSES[name], self.dtype or dtype
         shape = tuple(extent(dimension, kind.size) for dimension in self.shape.split())
-        count = min(math.prod(shape), inputs.PERIOD)
+        count = min(math.prod(shape), inputs.PERIOD) if kind.periodic else math.prod(shape)
         if self.below:
             limit = extent(self.below, kind.size)
             vector = rng.permutation(max(count, limit))[:count] % limit

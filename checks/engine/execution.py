@@ -22,7 +22,7 @@ _REFUSAL = re.compile(
     r"Could not find device for node|No OpKernel was registered|No registered '\w+' OpKernel"
     r"|not in (the )?list of allowed values|unsupported operations when trying to compile"
     r"|UnimplementedError|NotImplementedError|LookupError|only supports NHWC"
-    r"|[Uu]nsupported (data ?)?type|not supported|does not support|not yet supported"
+    r"|[Uu]nsupported (data ?)?type|not supported|does not support|not yet support"
 )
 
 

@@ -13,6 +13,7 @@ from tfconform import tolerance
 from tfconform.tolerance import Precision
 
 _STEP = 2.0**-20
+_FEW = 30  # outputs, whose slopes could all be small by chance along one direction
 _KINK = 1e-3  # smooth slopes on either side of a point differ by about _STEP
 
 
@@ -46,23 +47,30 @@ def along_directions(
 ) -> Iterator[Expectation]:
     """`<gradient, v>` must equal `<upstream, df/dv>`, which costs two oracle calls an arg."""
     outputs = truth.evaluate(op.oracle, arrays)
+
+    def moved(index: int, direction: Array) -> Array:
+        there = [*arrays[:index], arrays[index] + _STEP * direction, *arrays[index + 1 :]]
+        return truth.evaluate(op.oracle, there)[0]
+
     for place, index in enumerate(watched):
         direction = random_like(arrays[index], rng, dtype)
-        ahead, behind = (
-            truth.evaluate(op.oracle, [*arrays[:index], moved, *arrays[index + 1 :]])[0]
-            for moved in (arrays[index] + _STEP * direction, arrays[index] - _STEP * direction)
-        )
+        ahead, behind = moved(index, direction), moved(index, -direction)
         slopes = (ahead - behind) / (2 * _STEP)
         if not np.isfinite(slopes).all():
             continue
         # At a kink, any slope between the two one-sided ones is a fair answer.
         bends = abs(ahead - 2 * outputs[0] + behind) / _STEP
         leeway = np.sum(abs(upstream) * bends, where=bends > _KINK * tolerance.largest(slopes))
-        terms = np.hypot(abs(slopes), abs(outputs[0])) * abs(upstream)
+        steepness = abs(slopes)
+        for _ in range(3 if upstream.size < _FEW and arrays[index].size < 10**4 else 0):
+            other = moved(index, random_like(direction, rng, dtype))
+            steepness = np.fmax(steepness, abs(other - outputs[0]) / _STEP)
+        length = max(arrays[index].size, upstream.size)
+        # A large input repeats itself, and so its rounding errors add up instead of cancelling.
+        coherence = np.sqrt(max(1, length / inputs.PERIOD))
+        scale = np.linalg.norm(np.ravel(np.hypot(steepness, abs(outputs[0])) * abs(upstream)))
         allowed = op.stages * tolerance.directional(
-            Precision.of(dtype),
-            scale=float(np.linalg.norm(terms.ravel())),
-            length=max(arrays[index].size, upstream.size),
+            Precision.of(dtype), scale=float(scale * coherence), length=min(length, inputs.PERIOD)
         )
         yield Expectation(
             f"gradient for {list(op.args)[index]}, along a random direction",

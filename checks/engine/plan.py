@@ -15,7 +15,8 @@ from fixtures.inputs import CLASSES
 
 def trials(op: Op, dtype: str, seed: int, *, one_shape: bool = False) -> Iterator[Trial]:
     """`one_shape` keeps the classes that share a single compilation."""
-    for name in op.inputs.split():
+    # A bound may be passed by one input in a thousand, so bounded functions get many.
+    for name in op.inputs.split() + ["dense"] * bool(op.bounds and op.judged == "per element"):
         fits = dtype.startswith(CLASSES[name].dtypes)
         if fits and (CLASSES[name].size == "base" or not one_shape):
             yield from _trials_of_class(op, dtype, name, seed)
@@ -30,7 +31,7 @@ def _trials_of_class(op: Op, dtype: str, name: str, seed: int) -> list[Trial]:
         plain = Trial(name, op.program(dtype, []), inputs, values)
         watched = [at for at, arg in enumerate(op.args.values()) if arg.watched and not arg.dtype]
         differentiable = op.gradient and watched and "int" not in dtype
-        if not differentiable or CLASSES[name].size in ("long", "millions"):
+        if not differentiable or name in ("long", "millions", "dense"):
             return [plain]
 
         arrays, result = [value.array for value in inputs], values[0].dtype or dtype

@@ -14,7 +14,6 @@ from tfconform import tolerance
 from tfconform.tolerance import Precision
 
 _REAL_PART = {"complex64": "float32", "complex128": "float64"}
-_MPMATH_INPUTS = ("sweep", "ties")  # it is slow, and these two cover the range
 
 
 def evaluate(oracle: Callable[..., Any], arrays: Sequence[Array]) -> list[Array]:
@@ -27,7 +26,7 @@ def values(
 ) -> Iterator[Expectation]:
     arrays, precision = [value.array for value in inputs], Precision.of(op.result or dtype)
     answers = evaluate(op.oracle, arrays)
-    if op.precise and dtype == "float64" and input_class in _MPMATH_INPUTS:
+    if op.precise and dtype == "float64":
         answers = [_in_high_precision(op.precise, arrays[0], answers[0])]
     spreads: list[Any] = [0.0] * len(answers)
     if op.judged == "per element" and precision.epsilon:
@@ -45,7 +44,7 @@ def values(
             yield Expectation(what, answer, allowed, view=op.view, view_args=(index,))
         else:
             yield Expectation(what, answer, allowed, index, op.result or _dtype_of(answer, dtype))
-    if "complex" not in dtype:
+    if (op.bounds or op.rising) and "complex" not in dtype:
         yield from _properties(op, input_class, arrays[0], precision)
 
 
@@ -91,7 +90,7 @@ def _allowance(
     widest = max(max(array.shape, default=1) for array in arrays)
     if op.judged == "by backward error":
         return np.asarray(tolerance.backward_error(answer, precision, order=widest))
-    length = max(widest, arrays[0].size // max(answer.size, 1))
+    length = max(op.terms, widest, arrays[0].size // max(answer.size, 1))
     return tolerance.reduction(
         answer, precision, sensitivity=spread, length=length, exact_terms=input_class == "constant"
     )
@@ -107,8 +106,8 @@ def _properties(op: Op, input_class: str, x: Array, precision: Precision) -> Ite
 
 
 def _in_high_precision(function: Callable[..., Any], x: Array, rough: Array) -> Array:
-    """Poles and limits keep SciPy's value, since mpmath raises at them."""
-    regular, answer = np.isfinite(rough) & (rough != 0), rough.copy()
+    """Poles, limits and far tails keep SciPy's value, since mpmath raises at them."""
+    regular, answer = np.isfinite(rough) & (rough != 0) & (abs(x) < 1e6), rough.copy()
     with mpmath.workprec(80):
         known = {value: float(function(mpmath.mpf(value))) for value in set(x[regular])}
     answer[regular] = [known[value] for value in x[regular]]

@@ -251,7 +251,12 @@ PREPROCESSING = [
         lambda x: (x - [1, 2]) / [2, 0.5],
         x=Arg("m 2"),
     ),
-    prepared("Discretization([-1, 0.5, 1])", lambda x: np.digitize(x, [-1, 0.5, 1]), x=Arg("m k")),
+    prepared(
+        "Discretization([-1, 0.5, 1])",
+        lambda x: np.digitize(x, [-1, 0.5, 1]),
+        x=Arg("m k"),
+        view="any_dtype",
+    ),
     prepared("Resizing(4, 8)", lambda x: windows.resize(x, (4, 8), "bilinear"), x=Arg("b h w c")),
     prepared("CenterCrop(4, 2)", lambda x: x[:, 2:6, 2:4], x=Arg("b h w c")),
     prepared("CategoryEncoding(5, 'count')", lambda x: np.eye(5)[x].sum(1), x=ids("m k", "5")),

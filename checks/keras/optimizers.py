@@ -41,6 +41,9 @@ def optimizer(name: str, **options: Any) -> Iterator[Op]:
     code, words = f"tf.keras.optimizers.{name}({RATE}, {settings})", list(options)
     needs = "hasattr(tf.keras, 'ops')" if "gradient_accumulation_steps" in options else None
 
+    # Ftrl rebuilds each weight from a difference of square roots, so tiny gradients cancel in it.
+    inputs = "ordinary zeros" if name == "Ftrl" else "ordinary zeros small"
+
     def dense(start: Array, gradients: Array) -> Array:
         return rules.optimised(rule, start, gradients, **options)
 
@@ -48,9 +51,7 @@ def optimizer(name: str, **options: Any) -> Iterator[Op]:
         """The gradient of a row that was looked up twice is the sum of the two."""
         return dense(start, np.stack([arrays.segment_sum(g, at, len(start)) for g in gradients]))
 
-    yield stepped(
-        code, dense, label=f"{name}({','.join(words)})", inputs="ordinary zeros small", needs=needs
-    )
+    yield stepped(code, dense, label=f"{name}({','.join(words)})", inputs=inputs, needs=needs)
     label = f"{name}({','.join([*words, 'sparse'])})"
     yield stepped(code, sparse, label=label, inputs="ordinary repeated", needs=needs)
 

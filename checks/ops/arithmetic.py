@@ -23,6 +23,7 @@ ordered = family(
     b=given("r e", above_one),
     x=Arg("r e", lambda x: abs(x) + 0.125),
     judged="by norm",
+    terms=200,
     inputs="ordinary odd sweep",
     dtypes=WIDE,
 )

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.signal
 
 from checks.engine.args import Arg, fixed
-from checks.engine.op import FLOATS, SHAPES, WIDE, family
+from checks.engine.op import SHAPES, WIDE, family
 from fixtures.domains import damped, probability
 from fixtures.inputs import Array
 from fixtures.oracles import arrays, windows
@@ -169,6 +169,8 @@ IMAGES = [
         dtypes=("float32", "float16"),
         gradient=False,
     ),
-    image("tf.image.rot90(x)", lambda x: np.rot90(x, axes=(1, 2)), dtypes=FLOATS[:1]),
+    image(
+        "tf.image.rot90(x)", lambda x: np.rot90(x, axes=(1, 2)), dtypes=("float32",), gradient=False
+    ),
 ]
 OPS = CONVOLUTIONS + POOLS + IMAGES

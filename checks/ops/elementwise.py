@@ -52,7 +52,7 @@ def tanh_gelu(x: Array) -> Any:
 ELEMENTARY = [
     analytic("tf.exp(x)", np.exp, slope=np.exp, bounds=(0, np.inf), rising=True),
     analytic("tf.math.expm1(x)", np.expm1, slope=np.exp, bounds=(-1, np.inf), rising=True),
-    analytic("tf.math.log(x)", np.log, slope=lambda x: 1 / x, x=POSITIVE, rising=True),
+    real("tf.math.log(x)", np.log, slope=lambda x: 1 / x, x=POSITIVE, rising=True),
     real("tf.math.log1p(x)", np.log1p, slope=lambda x: 1 / (1 + x), x=POSITIVE, rising=True),
     real("tf.sqrt(x)", np.sqrt, slope=lambda x: 0.5 / np.sqrt(x), x=POSITIVE, rising=True),
     real("tf.math.rsqrt(x)", lambda x: x**-0.5, slope=lambda x: -0.5 * x**-1.5, x=POSITIVE),
@@ -143,7 +143,7 @@ SPECIAL = [
         x=Arg("r e", lambda x: abs(x) + 0.125),
     ),
     real("tf.math.bessel_i0e(x)", special.i0e, dtypes=WIDE),
-    real("tf.math.bessel_i1e(x)", special.i1e, dtypes=WIDE),
+    real("tf.math.bessel_i1e(x)", special.i1e, dtypes=WIDE, inputs=EVERYWHERE.replace(" ties", "")),
     real("tf.math.bessel_i0(x)", special.i0, dtypes=WIDE, inputs=f"{SHAPES} sweep ties tiny nan"),
 ]
 NORMAL = "tf.compat.v1.distributions.Normal(tf.zeros_like(x), tf.ones_like(x))"

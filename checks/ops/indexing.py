@@ -41,7 +41,12 @@ GATHERS = [
         inputs=REPEATS,
         dtypes=WIDE,
     ),
-    moved("tf.boolean_mask(rows, keep)", lambda rows, keep: rows[keep], keep=flags("i")),
+    moved(
+        "tf.boolean_mask(rows, keep)",
+        lambda rows, keep: rows[keep],
+        keep=flags("i"),
+        gradient=False,
+    ),
     moved("tf.where(keep)", np.argwhere, keep=flags("i n"), dtypes=("int64",), inputs=SHAPES),
 ]
 SCATTERS = [

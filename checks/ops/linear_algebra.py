@@ -53,7 +53,12 @@ PRODUCTS = [
         x=Arg("b m k"),
         y=fixed("1 n k"),
     ),
-    product("tf.matmul(x, x, transpose_a=True)", lambda x: adjoint(x) @ x, x=Arg("3 k 3")),
+    product(
+        "tf.matmul(x, x, transpose_a=True)",
+        lambda x: adjoint(x) @ x,
+        x=Arg("3 k 3"),
+        inputs=f"{SHAPES} long",
+    ),
     product("tf.linalg.matvec(x, y)", np.matmul, y=fixed("k")),
     product("tf.tensordot(x, y, 1)", np.dot, x=Arg("k"), y=fixed("k")),
     product("tf.tensordot(x, y, 0)", np.outer, x=Arg("m"), y=fixed("k"), inputs=SHAPES),
@@ -150,7 +155,9 @@ SOLVERS = [
     ),
     square("tf.linalg.det(a)", np.linalg.det, inputs="ordinary odd"),
     square("tf.linalg.slogdet(a)[::-1]", lambda a: tuple(np.linalg.slogdet(a))[::-1], dtypes=WIDE),
-    square("tf.linalg.logdet(a)", lambda a: np.linalg.slogdet(hermitian(a))[1], a=POSITIVE),
+    square(
+        "tf.linalg.logdet(a)", lambda a: np.linalg.slogdet(hermitian(a))[1], a=POSITIVE, dtypes=WIDE
+    ),
     square("tf.linalg.expm(a)", scipy.linalg.expm, inputs="ordinary odd small", gradient=False),
 ]
 FACTORISATIONS = [
@@ -182,7 +189,7 @@ FACTORISATIONS = [
     factored("tf.linalg.svd(a, compute_uv=False)", singular_values, gradient=True, dtypes=WIDE),
     factored(
         "tf.linalg.eigvalsh(a)",
-        lambda a: np.linalg.eigvalsh(hermitian(a)),
+        np.linalg.eigvalsh,
         a=POSITIVE,
         gradient=True,
         dtypes=WIDE,

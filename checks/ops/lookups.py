@@ -30,14 +30,16 @@ OPS = [
     keyed("tf.strings.to_number(tf.strings.as_string(x), 'int64')", lambda x: x, x=Arg("k")),
     *(
         keyed(
-            f"looked_up(keys, values, queries, {mutable})",
+            f"looked_up(mode, {mutable})",
             lambda keys, values, queries: np.array(
                 [dict(zip(keys, values, strict=True)).get(query, -1) for query in queries]
             ),
             keys=ids("20", "30", "int64"),
             values=Arg("20"),
             queries=ids("20", "30", "int64"),
+            template="{code}",
             label=f"{name}.lookup",
+            also=(f"tf.lookup.{'experimental.' * mutable}{name}",),
         )
         for name, mutable in [("StaticHashTable", False), ("MutableHashTable", True)]
     ),

@@ -47,7 +47,7 @@ OPS = [
     ),
     *(
         sampled(
-            f"tf.signal.{name}_window(x.shape[1], {periodic}, dtype) * x",
+            f"tf.signal.{name}_window(x.shape[1], {periodic}, x.dtype) * x",
             lambda x, name=name, periodic=periodic: (
                 scipy.signal.get_window(name, x.shape[1], periodic) * x
             ),

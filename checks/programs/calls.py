@@ -48,14 +48,16 @@ def updated(mode: str, update: Callable[..., Any]) -> Any:
     return run
 
 
-def looked_up(keys: tf.Tensor, values: tf.Tensor, queries: tf.Tensor, mutable: bool) -> tf.Tensor:
-    with tf.device("CPU"):
+def looked_up(mode: str, mutable: bool) -> Any:
+    def run(keys: tf.Tensor, values: tf.Tensor, queries: tf.Tensor) -> tf.Tensor:
         if mutable:
             table = tf.lookup.experimental.MutableHashTable(keys.dtype, values.dtype, -1)
             table.insert(keys, values)
         else:
             table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), -1)
-        return table.lookup(queries)
+        return staged(mode, lambda queries: table.lookup(queries))(queries)
+
+    return run
 
 
 def seeded(mode: str, function: Callable[..., Any]) -> Any:

@@ -86,4 +86,5 @@ def reloaded_predictions(suffix: str, kernel: tf.Tensor, x: tf.Tensor) -> Any:
         module.kernel = tf.Variable(kernel)
         module.f = tf.function(lambda x: x @ module.kernel, [tf.TensorSpec(x.shape)], False)
         tf.saved_model.save(module, path)
-        return tf.saved_model.load(path).f(x)
+        loaded = tf.saved_model.load(path)
+        return loaded.f(x)

@@ -5,6 +5,11 @@ from typing import Any
 import numpy as np
 
 
+def any_dtype(outputs: list[Any], which: int) -> Any:
+    """For an output whose dtype is not documented."""
+    return outputs[which]
+
+
 def along(outputs: list[Any], index: int, direction: Any) -> Any:
     gradient = outputs[index]
     return np.vdot(gradient, direction).real if gradient.shape == direction.shape else np.nan
