@@ -33,8 +33,8 @@ def per_element(op: Op, dtype: str, x: Array, upstream: Array) -> Expectation:
     allowed = tolerance.conditioned_gradient(slope * upstream, precision, sensitivity=spread)
     # An overflowing value has no gradient to speak of.
     judged = (abs(slope) < precision.largest / 8) & (abs(op.oracle(x)) < precision.largest / 8)
-    allowed = np.where(judged, allowed, np.inf)
-    return Expectation("gradient", slope * upstream, allowed, output=1, dtype=dtype)
+    expected, allowed = np.where(judged, slope * upstream, 0), np.where(judged, allowed, np.inf)
+    return Expectation("gradient", expected, allowed * op.terms**0.5, output=1, dtype=dtype)
 
 
 def along_directions(

@@ -86,7 +86,7 @@ def _allowance(
     op: Op, input_class: str, arrays: list[Array], answer: Array, spread: Any, precision: Precision
 ) -> Array:
     if op.judged == "per element":
-        return tolerance.conditioned(answer, precision, sensitivity=spread)
+        return np.sqrt(op.terms) * tolerance.conditioned(answer, precision, sensitivity=spread)
     widest = max(max(array.shape, default=1) for array in arrays)
     if op.judged == "by backward error":
         return np.asarray(tolerance.backward_error(answer, precision, order=widest))

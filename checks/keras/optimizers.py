@@ -12,9 +12,11 @@ from fixtures.oracles import arrays
 from fixtures.oracles import optimizers as rules
 from fixtures.oracles.optimizers import BETA_1, BETA_2, EPSILON, RATE
 
+GRADIENTS = Arg("6 5 3")
+# Keras 2 starts a moving average before the first step, and Keras 3 after it.
+IDLE_AT_FIRST = Arg("6 5 3", lambda g: g * (np.arange(6) > 0)[:, None, None])
 stepped = family(
     start=Arg("5 3", varies=False),
-    gradients=Arg("6 5 3"),
     at=ids("5", "5"),
     template="optimizer_steps(mode, lambda: {code})",
     dtypes=("float32",),
@@ -35,7 +37,7 @@ _RULES: dict[str, tuple[Callable[..., Array], dict[str, float]]] = {
 }
 
 
-def optimizer(name: str, **options: Any) -> Iterator[Op]:
+def optimizer(name: str, gradients: Arg = GRADIENTS, **options: Any) -> Iterator[Op]:
     rule, constants = _RULES[name]
     settings = ", ".join(f"{key}={value}" for key, value in (constants | options).items())
     code, words = f"tf.keras.optimizers.{name}({RATE}, {settings})", list(options)
@@ -51,9 +53,18 @@ def optimizer(name: str, **options: Any) -> Iterator[Op]:
         """The gradient of a row that was looked up twice is the sum of the two."""
         return dense(start, np.stack([arrays.segment_sum(g, at, len(start)) for g in gradients]))
 
-    yield stepped(code, dense, label=f"{name}({','.join(words)})", inputs=inputs, needs=needs)
+    yield stepped(
+        code,
+        dense,
+        label=f"{name}({','.join(words)})",
+        inputs=inputs,
+        gradients=gradients,
+        needs=needs,
+    )
     label = f"{name}({','.join([*words, 'sparse'])})"
-    yield stepped(code, sparse, label=label, inputs="ordinary repeated", needs=needs)
+    yield stepped(
+        code, sparse, label=label, inputs="ordinary repeated", gradients=gradients, needs=needs
+    )
 
 
 OPS = [
@@ -68,6 +79,6 @@ OPS = [
     *optimizer("SGD", clipnorm=2.0),
     *optimizer("SGD", global_clipnorm=2.0),
     *optimizer("SGD", clipvalue=0.5),
-    *optimizer("SGD", use_ema=True, ema_momentum=0.75),
+    *optimizer("SGD", IDLE_AT_FIRST, use_ema=True, ema_momentum=0.75),
     *optimizer("Adam", gradient_accumulation_steps=3),
 ]

@@ -109,8 +109,9 @@ ACTIVATIONS = [
     ),
     gated("tf.nn.gelu(x, approximate=True)", tanh_gelu),
 ]
+series = family(x=Arg("r e"), judged="per element", inputs=EVERYWHERE, terms=9)
 SPECIAL = [
-    real(
+    series(
         "tf.math.erf(x)",
         special.erf,
         slope=lambda x: 2 / ROOT_PI * np.exp(-(x**2)),
@@ -118,33 +119,35 @@ SPECIAL = [
         bounds=(-1, 1),
         rising=True,
     ),
-    real(
+    series(
         "tf.math.erfc(x)",
         special.erfc,
         slope=lambda x: -2 / ROOT_PI * np.exp(-(x**2)),
         precise=mpmath.erfc,
         bounds=(0, 2),
     ),
-    real(
+    series(
         "tf.math.erfinv(x)",
         special.erfinv,
         slope=lambda x: ROOT_PI / 2 * np.exp(special.erfinv(x) ** 2),
         x=INSIDE,
         dtypes=WIDE,
     ),
-    real(
+    series(
         "tf.math.lgamma(x)", special.gammaln, slope=special.psi, precise=mpmath.loggamma, x=POSITIVE
     ),
-    real(
+    series(
         "tf.math.digamma(x)",
         special.psi,
         slope=lambda x: special.polygamma(1, x),
         precise=mpmath.digamma,
         x=Arg("r e", lambda x: abs(x) + 0.125),
     ),
-    real("tf.math.bessel_i0e(x)", special.i0e, dtypes=WIDE),
-    real("tf.math.bessel_i1e(x)", special.i1e, dtypes=WIDE, inputs=EVERYWHERE.replace(" ties", "")),
-    real("tf.math.bessel_i0(x)", special.i0, dtypes=WIDE, inputs=f"{SHAPES} sweep ties tiny nan"),
+    series("tf.math.bessel_i0e(x)", special.i0e, dtypes=WIDE),
+    series(
+        "tf.math.bessel_i1e(x)", special.i1e, dtypes=WIDE, inputs=EVERYWHERE.replace(" ties", "")
+    ),
+    series("tf.math.bessel_i0(x)", special.i0, dtypes=WIDE, inputs=f"{SHAPES} sweep ties tiny nan"),
 ]
 NORMAL = "tf.compat.v1.distributions.Normal(tf.zeros_like(x), tf.ones_like(x))"
 normal = family(x=Arg("r e"), judged="per element", inputs="ordinary sweep tails ties", dtypes=WIDE)
