@@ -20,7 +20,7 @@ def sabotage(request, monkeypatch):
 
 def ids(mode, *ops):
     return [
-        f"checks/ops/test_ops.py::test_op[CPU:0-{op}(x)-{dtype}-{mode}]"
+        f"checks/ops/test_ops.py::test_op[{op}(x)-{dtype}-{mode}-CPU:0]"
         for op in ops
         for dtype in ("float32", "float64")
     ]

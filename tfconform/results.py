@@ -58,7 +58,9 @@ class Check:
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Check":
-        return cls(**plain | {"findings": [Finding(**finding) for finding in plain["findings"]]})
+        check = cls(**plain)
+        check.findings = [Finding(**finding) for finding in plain["findings"]]
+        return check
 
 
 def _fields(record: Check | Finding, always: tuple[str, ...] = ()) -> dict[str, Any]:

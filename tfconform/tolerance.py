@@ -76,7 +76,7 @@ def largest(values: Array) -> float:
     return float(np.max(abs(values), where=np.isfinite(values), initial=0))
 
 
-def conditioned(expected: Array, precision: Precision, *, sensitivity: ArrayLike) -> Array:
+def conditioned(expected: Array, precision: Precision, *, sensitivity: Array) -> Array:
     """Per element: a few roundings of the result, and a few of the inputs.
 
     `sensitivity` is how far the true result moves for a relative change of 1 in the inputs.
@@ -89,7 +89,7 @@ def conditioned(expected: Array, precision: Precision, *, sensitivity: ArrayLike
     )
 
 
-def conditioned_gradient(expected: Array, precision: Precision, *, sensitivity: ArrayLike) -> Array:
+def conditioned_gradient(expected: Array, precision: Precision, *, sensitivity: Array) -> Array:
     """A derivative's formula is a few ops long, and often starts from the rounded value."""
     return 2 * conditioned(expected, precision, sensitivity=sensitivity)
 

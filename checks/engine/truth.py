@@ -1,5 +1,6 @@
 """Ask an op's oracle for the true values, and for how far rounding the inputs would move them."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -86,7 +87,7 @@ def _allowance(
     op: Op, input_class: str, arrays: list[Array], answer: Array, spread: Any, precision: Precision
 ) -> Array:
     if op.judged == "per element":
-        return np.sqrt(op.terms) * tolerance.conditioned(answer, precision, sensitivity=spread)
+        return math.sqrt(op.terms) * tolerance.conditioned(answer, precision, sensitivity=spread)
     widest = max(max(array.shape, default=1) for array in arrays)
     if op.judged == "by backward error":
         return np.asarray(tolerance.backward_error(answer, precision, order=widest))
