@@ -24,7 +24,8 @@ gathered = family(
     gradient=False,
 )
 REALS = {"y": given("3 20 1"), "p": Arg("3 20 1")}
-ELEMENTS = {"y": given("3 20 4", binary), "p": Arg("3 20 4", probability)}
+# Square, so that weights applied along the wrong axis give a wrong answer and no error.
+ELEMENTS = {"y": given("3 8 8", binary), "p": Arg("3 8 8", probability)}
 # Each on the far side of one of AUC's thresholds, which makes its approximation exact.
 COARSE = Arg("3 20 1", lambda x: (np.floor(probability(x) * 16) + 0.5) / 16)
 
@@ -63,7 +64,7 @@ OPS = [
     metric(
         "BinaryAccuracy()",
         at_threshold(metrics.accuracy_score, 0.5),
-        weight=given("3 20 4", above_one),
+        weight=given("3 8 8", above_one),
         label="BinaryAccuracy(weight_an_element)",
         inputs="ordinary ties",
         **ELEMENTS,

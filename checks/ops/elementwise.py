@@ -180,7 +180,7 @@ ROUNDING = [
     ),
     rounding(
         "tf.saturate_cast(x, 'int8')",
-        lambda x: np.clip(x, -128, 127).astype(np.int8),
+        lambda x: np.clip(x.astype(float), -128, 127).astype(np.int8),
         inputs="sweep tails huge extremes",
         dtypes=(*WIDE, "int32", "uint8"),
     ),

@@ -188,8 +188,10 @@ FACTORISATIONS = [
     # These do not depend on a choice of signs, so they have gradients to judge.
     factored("tf.linalg.svd(a, compute_uv=False)", singular_values, gradient=True, dtypes=WIDE),
     factored(
-        "tf.linalg.eigvalsh(a)",
-        np.linalg.eigvalsh,
+        # Symmetrised, since versions differ on which triangle receives the gradient.
+        "tf.linalg.eigvalsh((a + tf.linalg.adjoint(a)) / 2)",
+        lambda a: np.linalg.eigvalsh(hermitian(a)),
+        label="eigvalsh(a)",
         a=POSITIVE,
         gradient=True,
         dtypes=WIDE,
