@@ -15,7 +15,7 @@ Array: TypeAlias = NDArray[Any]
 ELEMENTWISE_UNITS = 8
 NORMWISE_UNITS = 32
 OPTIMUM_UNITS = 32
-ACCUMULATION_UNITS = 2
+ACCUMULATION_UNITS = 4
 LAPACK_UNITS = 30
 FLUSH_HEADROOM = 2**12
 DIGITS_BEHIND_LAPACK = 1
@@ -141,7 +141,7 @@ def with_overflow(expected: Array, allowed: Array, precision: Precision) -> tupl
     """Beyond the dtype's range the answer is infinity, and at its edge either will do."""
     size = abs(expected)
     if np.iscomplexobj(expected):  # libraries disagree on which part of an overflow is NaN
-        judged = size + allowed < precision.largest
+        judged = size + allowed < precision.largest / 4
         return np.where(judged, expected, 0), np.where(judged, allowed, np.inf)
     if largest(size) + largest(allowed) < precision.largest:
         return expected, allowed

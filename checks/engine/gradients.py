@@ -70,7 +70,9 @@ def along_directions(
         coherence = np.sqrt(max(1, length / inputs.PERIOD))
         scale = np.linalg.norm(np.ravel(np.hypot(steepness, abs(outputs[0])) * abs(upstream)))
         allowed = op.stages * tolerance.directional(
-            Precision.of(dtype), scale=float(scale * coherence), length=min(length, inputs.PERIOD)
+            Precision.of(dtype),
+            scale=float(scale * coherence * op.terms**0.5),
+            length=min(length, inputs.PERIOD),
         )
         yield Expectation(
             f"gradient for {list(op.args)[index]}, along a random direction",

@@ -38,7 +38,7 @@ class Op:
     result: str | None = None  # the output's dtype, where it does not follow the input's
     xla_dtype: str | None = None  # what the quick level compiles besides float32
     refusable: bool = False  # TensorFlow documents that some builds refuse it, even in float32
-    terms: int = 1  # of a series that it sums, which no shape shows
+    terms: int = 1  # of a series or an iteration, which no shape shows
     stages: int = 1  # ops in a chain: each rounds, and a graph may be rewritten across them
     modes: tuple[str, ...] = ("eager", "graph", "xla")
     full_only: bool = False

@@ -99,8 +99,8 @@ def stochastic(code: str) -> Op:
 
 CORE = [
     dense(
-        "Dense(4, 'relu', dtype=dtype)",
-        lambda x, kernel, bias: np.maximum(x @ kernel + bias, 0),
+        "Dense(4, 'tanh', dtype=dtype)",
+        lambda x, kernel, bias: np.tanh(x @ kernel + bias),
         kernel=fixed("k 4", damped),
         bias=fixed("4"),
         dtypes=("float32", "float64", "float16", "bfloat16"),

@@ -156,7 +156,13 @@ NORMAL_DISTRIBUTION = [
     normal(f"{NORMAL}.log_prob(x)", stats.norm.logpdf, label="Normal.log_prob"),
     normal(f"{NORMAL}.cdf(x)", stats.norm.cdf, label="Normal.cdf", bounds=(0, 1), rising=True),
     normal(f"{NORMAL}.log_cdf(x)", stats.norm.logcdf, label="Normal.log_cdf"),
-    normal("tf.math.ndtri(x)", stats.norm.ppf, x=Arg("r e", probability), rising=True),
+    normal(
+        "tf.math.ndtri(x)",
+        stats.norm.ppf,
+        x=Arg("r e", probability),
+        rising=True,
+        inputs="ordinary sweep tails",
+    ),
 ]
 rounding = family(x=Arg("r e"), judged="exactly", inputs=EVERYWHERE, gradient=False)
 ROUNDING = [

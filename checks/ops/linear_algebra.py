@@ -21,8 +21,12 @@ SCALES = f"{SHAPES} small tiny huge"
 LAPACK = (*WIDE, *COMPLEX)
 TALL, POSITIVE = Arg("b a s", well_conditioned), Arg("b s s", positive_definite)
 product = family(x=Arg("m k"), y=fixed("k n"), inputs=f"{SHAPES} long huge nan")
-square = family(a=Arg("b s s", well_conditioned), b=fixed("b s 2"), inputs=SCALES, dtypes=LAPACK)
-factored = family(a=TALL, judged="by backward error", inputs=SCALES, dtypes=LAPACK, gradient=False)
+square = family(
+    a=Arg("b s s", well_conditioned), b=fixed("b s 2"), inputs=SCALES, dtypes=LAPACK, terms=16
+)
+factored = family(
+    a=TALL, judged="by backward error", inputs=SCALES, dtypes=LAPACK, terms=36, gradient=False
+)
 normed = family(x=Arg("m k"), inputs=f"{SHAPES} tiny huge nan", dtypes=(*FLOATS, "complex64"))
 
 

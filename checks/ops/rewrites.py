@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from checks.engine.args import Arg, fixed, given
-from checks.engine.op import family
+from checks.engine.op import Op, family
 from checks.ops.elementwise import elu, softplus, tanh_gelu
 from fixtures.domains import above_one, damped, nonzero, positive, probability
 from fixtures.oracles import arrays, windows
@@ -44,6 +44,21 @@ AFTER_A_BIAS: dict[str, Callable[..., Any]] = {
     "tf.nn.gelu({})": lambda z: z * special.ndtr(z),
     "tf.nn.gelu({}, True)": tanh_gelu,
 }
+
+
+def normalisation(axes: tuple[int, ...], shape: tuple[int, ...]) -> Op:
+    """The gain and shift are constants, as in a frozen model, or the fusion would not fire."""
+    gain, shift = (np.reshape(values, shape) for values in ([0.5, 1, 2, -1], [1, 0, -2, 0.25]))
+    return fused(
+        f"tf.nn.batch_normalization(x, *tf.nn.moments(x, {list(axes)}, keepdims=True),"
+        f" tf.constant({shift.tolist()}), tf.constant({gain.tolist()}), 0.125)",
+        lambda x: arrays.standardised(x, axes, 0.125) * gain + shift,
+        x=CUBE,
+        label=f"batch_normalization(moments{list(axes)},gain{list(shape)})".replace(" ", ""),
+        inputs="ordinary offset",
+        dtypes=("float32",),
+    )
+
 
 ALGEBRA = [
     *(
@@ -157,6 +172,7 @@ FUSIONS = [
             label=f"relu(matmul(x,w)+bias[{shape.replace(' ', ',')}])",
             inputs="ordinary",
             gradient=True,
+            dtypes=("float32",),  # in bfloat16, rounding could carry a sum across the kink
         )
         for shape in ("m", "m 1", "1 1 m", "m m", "1")
     ),
@@ -200,21 +216,9 @@ FUSIONS = [
         **IMAGE,
     ),
     *(
-        fused(
-            f"tf.nn.batch_normalization(x, *tf.nn.moments(x, {list(axes)}, keepdims=True),"
-            " shift, gain, 0.125)",
-            lambda x, gain, shift, axes=axes: arrays.standardised(x, axes, 0.125) * gain + shift,
-            x=CUBE,
-            gain=fixed(shape),
-            shift=fixed(shape),
-            label=f"batch_normalization(moments{list(axes)},gain[{shape}])".replace(
-                ", ", ","
-            ).replace(" ", ","),
-            inputs="ordinary offset",
-            dtypes=("float32",),
-        )
+        normalisation(axes, shape)
         for axes in [(1, 2), (2, 3), (3,)]
-        for shape in ("4", "4 1", "4 1 1")
+        for shape in [(4,), (4, 1), (4, 1, 1)]
     ),
 ]
 OPS = ALGEBRA + REORDERINGS + FUSIONS
