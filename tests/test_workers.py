@@ -33,10 +33,11 @@ def outcomes(tmp_path):
 
 def test_a_crash_and_a_hang_each_fail_one_check(tfconform, tmp_path):
     (tmp_path / "sabotage.py").write_text(SABOTAGE)
-    options = "-n1", "-p", "sabotage", "--json=r.json"
+    options = "-n1", "-p", "sabotage", "--json=r.json", "--scripts=s"
     run = tfconform("check", *options, *ids("eager", "sin", "cos"), PYTHONPATH=tmp_path)
     assert run.returncode == 1
     assert "crashed, or hung" in run.stdout
+    assert sorted(path.name[:3] for path in (tmp_path / "s").iterdir()) == ["cos", "sin"]
     assert outcomes(tmp_path) == {
         ("sin(x)", "float32"): "failed",
         ("sin(x)", "float64"): "passed",

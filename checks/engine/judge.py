@@ -1,6 +1,7 @@
 """Run all the trials of a check and gather every finding, so that one cannot hide another."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -69,7 +70,9 @@ class Judge:
         self.signatures.add(signature)
         if signature not in refused:
             try:
-                return list(self._findings(trial, self._run(trial)))
+                with self._script_if_it_crashes(trial):
+                    outputs = self._run(trial)
+                return list(self._findings(trial, outputs))
             except RaisedError as error:
                 if not (refusable and error.is_refusal):
                     message = f"{trial.input_class} input: {error}"
@@ -77,6 +80,20 @@ class Judge:
                     return [self._with_script(finding, trial, None, ())]
                 refused.add(signature)
         return self._attempt(trial.fallback, refused, refusable)
+
+    @contextmanager
+    def _script_if_it_crashes(self, trial: Trial) -> Iterator[None]:
+        """A dead process writes nothing, so the script is written first and then withdrawn."""
+        if self.script_folder is None:
+            yield
+            return
+        crash = Finding("crash", "the process crashed or hung", ["crash"], trial.input_class)
+        environment = self.runner.environment
+        name = scripts.write(self.script_folder, self.check, environment, crash, trial, None, ())
+        try:
+            yield
+        finally:
+            (self.script_folder / name).unlink(missing_ok=True)
 
     def _findings(self, trial: Trial, outputs: list[Value]) -> Iterator[Finding]:
         for expectation in trial.expectations:

@@ -66,7 +66,7 @@ def write(
         check.id,
         "On TensorFlow {tensorflow} with Keras {keras}:".format_map(environment),
         without_paths(finding.message),
-        f"It goes away {cures}.",
+        f"It goes away {cures}." * (finding.goes_away is not None),
     ]
     variables = {"TF_ENABLE_ONEDNN_OPTS": str(int(environment["onednn"]))}
     variables |= {k: v for k, v in environment["variables"].items() if k != "CUDA_VISIBLE_DEVICES"}
