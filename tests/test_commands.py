@@ -87,6 +87,7 @@ def test_bench_writes_pytest_benchmarks_format(tfconform, tmp_path):
     [
         (["check", "--device", "tpu"], "no device 'tpu'"),
         (["check", "-k", "no_such_check"], "nothing matches"),
+        (["check", "-n1", ONE_CHECK.replace("eager", "lazy")], "no check has that id"),
         (["check", "-k", "and and"], "Wrong expression"),
         (["check", "--json", "absent/r.json"], "cannot write"),
         (["bench", "--json", "."], "cannot write"),

@@ -102,7 +102,8 @@ def test_every_name_in_the_ledger_exists(pytestconfig):
 def test_each_faults_example_gives_a_script_that_reproduces_it(tfconform, tmp_path, pytestconfig):
     faults = pytestconfig.stash[LEDGER].faults
     examples = {fault.example for fault in faults if "threads_" not in fault.example}
-    run = tfconform("check", "-n0", "--scripts=s", "--json=r.json", "--fail-on-known", *examples)
+    options = "-n0", "--level=full", "--scripts=s", "--json=r.json", "--fail-on-known"
+    run = tfconform("check", *options, *examples)
     assert run.returncode == 1, run.stderr
     assert " 0 failed" in run.stdout
     result = json.loads((tmp_path / "r.json").read_text())

@@ -24,7 +24,8 @@ REAL = [op for op in REAL if any(arg.watched for arg in op.args.values())]
 
 def keywords(op):
     call = ast.parse(op.code, mode="eval").body
-    return [keyword.arg for keyword in getattr(call, "keywords", [])]
+    given = getattr(call, "keywords", [])
+    return [k.arg for k in given if ast.unparse(k.value) != "False"]  # False is the default
 
 
 def on_floats(spoil):

@@ -17,6 +17,16 @@ class _ShortUsage:
             cause = str(error).rpartition("error: ")[2]
             raise CannotJudgeError(cause.partition("\n")[0]) from None
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_cmdline_main(self) -> Generator[None, int, int]:
+        try:
+            return (yield)
+        except pytest.UsageError as error:
+            cause = str(error.args[0]).partition("\n")[0]
+            if cause.startswith("not found"):
+                cause = "no check has that id at this level; --collect-only -q lists them"
+            raise CannotJudgeError(cause) from None
+
 
 def main(arguments: list[str]) -> int:
     try:

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import re
+import threading
 from collections.abc import Callable
 from concurrent import futures
 from concurrent.futures import ProcessPoolExecutor
@@ -99,6 +100,12 @@ class OtherProcess:
 
 
 def _start(variables: dict[str, str]) -> None:
+    def leave_with_parent() -> None:  # which may crash, or be replaced, without stopping us
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=leave_with_parent, daemon=True).start()
     os.environ.update(variables)
     import tensorflow as tf
 

@@ -54,9 +54,19 @@ def peaks(x: Array) -> Array:
 
 
 OPS = [
-    metric("MeanSquaredError()", metrics.mean_squared_error, **REALS),
+    metric(
+        "MeanSquaredError()",
+        metrics.mean_squared_error,
+        label="metrics.MeanSquaredError()",
+        **REALS,
+    ),
     metric("RootMeanSquaredError()", metrics.root_mean_squared_error, **REALS),
-    metric("MeanAbsoluteError()", metrics.mean_absolute_error, **REALS),
+    metric(
+        "MeanAbsoluteError()",
+        metrics.mean_absolute_error,
+        label="metrics.MeanAbsoluteError()",
+        **REALS,
+    ),
     metric(
         "R2Score()", metrics.r2_score, inputs="ordinary offset", y=Arg("3 20 1"), p=Arg("3 20 1")
     ),
