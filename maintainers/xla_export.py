@@ -97,7 +97,8 @@ def cases(pattern: str) -> Iterator[Case]:
 
 def export(path: Path, pattern: str) -> None:
     arrays: dict[str, Any] = {}
-    manifest, left_out = [], 0
+    manifest: list[dict[str, Any]] = []
+    left_out = 0
     for case in cases(pattern):
         try:
             text = case.function.experimental_get_compiler_ir(*case.inputs)(stage="stablehlo")

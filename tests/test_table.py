@@ -5,17 +5,22 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from checks.engine import matrix
 from checks.engine.args import Arg
+from checks.engine.judge import Judge, Runner
 from checks.engine.op import FLOATS
 from checks.keras.test_keras import OPS as KERAS
+from checks.ops import rewrites
 from checks.ops.table import OPS
 from checks.programs.calls import array, tensor
 from fixtures import inputs
 from tfconform import tolerance
+from tfconform.plugin.subject import SUBJECT
+from tfconform.results import Check
 
 EVERYTHING = OPS + KERAS
 
@@ -36,6 +41,15 @@ def test_every_dtype_of_every_op_gets_some_input():
 
 def test_the_full_level_keeps_every_quick_check():
     assert set(matrix.cases(EVERYTHING, "quick")) < set(matrix.cases(EVERYTHING, "full"))
+
+
+@pytest.mark.parametrize("entry", rewrites.OPS, ids=lambda op: op.id)
+def test_a_pattern_is_right_when_nothing_rewrites_it(entry, pytestconfig):
+    """Otherwise its findings would blame a rewrite for the formula's own rounding."""
+    check = Check(entry.id, dtype=entry.dtypes[0], mode="eager", device="CPU:0")
+    runner = Runner(pytestconfig.stash[SUBJECT].environment, keep_all=False)
+    matrix.hold_to_oracle(entry, Judge(check, runner))
+    assert check.margin <= 1
 
 
 def test_no_oracle_imports_tensorflow():

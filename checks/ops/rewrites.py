@@ -74,7 +74,7 @@ ALGEBRA = [
     algebra(
         "tf.math.log((1.0 - x) + 1e-8)",
         lambda x: np.log(1 - x + 1e-8),
-        x=Arg("r e", probability),
+        x=Arg("r e", lambda x: probability(abs(x))),
         inputs="ordinary tails",
     ),
     algebra("tf.math.log(1.0 + x)", np.log1p, x=Arg("r e", above_one)),
@@ -124,7 +124,9 @@ REORDERINGS = [
         x=Arg("r e"),
         inputs="ordinary tails huge",
     ),
-    fused("tf.math.log(tf.nn.softmax(x))", lambda x: special.log_softmax(x, 1)),
+    fused(
+        "tf.math.log(tf.nn.softmax(x))", lambda x: special.log_softmax(x, 1), inputs="ordinary odd"
+    ),
     fused("tf.matmul(tf.transpose(w), tf.transpose(x))", lambda x, w: (x @ w).T, gradient=True),
     fused(
         "tf.matmul(tf.linalg.adjoint(w), tf.transpose(x))",

@@ -37,6 +37,7 @@ class Screen:
         if self.alone:
             # Unregistering pytest's reporter would break the plugins that write through it.
             self.config.get_terminal_writer()._file = io.StringIO()
+            self.config.option.no_summary = True  # unseen, and quadratic in the failures
             self._print_subject()
 
     def expect(self, total: int) -> None:
