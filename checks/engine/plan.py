@@ -14,11 +14,11 @@ from fixtures.inputs import CLASSES
 
 
 def trials(op: Op, dtype: str, seed: int, *, one_shape: bool = False) -> Iterator[Trial]:
-    """`one_shape` keeps the classes that share a single compilation."""
+    """`one_shape` keeps the classes that share a single compilation, and `dense`, which few get."""
     # A bound may be passed by one input in a thousand, so bounded functions get many.
     for name in op.inputs.split() + ["dense"] * bool(op.bounds and op.judged == "per element"):
         fits = dtype.startswith(CLASSES[name].dtypes)
-        if fits and (CLASSES[name].size == "base" or not one_shape):
+        if fits and (CLASSES[name].size == "base" or name == "dense" or not one_shape):
             yield from _trials_of_class(op, dtype, name, seed)
 
 
