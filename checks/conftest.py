@@ -22,6 +22,16 @@ def pytest_runtest_call() -> Generator[None]:
         raise CannotJudgeError(str(error)) from None
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _drop_traces() -> Iterator[None]:
+    """TensorFlow 2.13 prints a traceback for each traced function that lives until exit."""
+    from reference.modes import staged
+
+    yield
+    staged.cache_clear()
+    gc.collect()
+
+
 @pytest.fixture(scope="session")
 def runner(pytestconfig: pytest.Config) -> Iterator[Any]:
     # Not at the top: pytest loads this file before we have made sure that TensorFlow imports.
@@ -35,6 +45,7 @@ def runner(pytestconfig: pytest.Config) -> Iterator[Any]:
     with threadpool_limits(1, "blas"):
         yield runner
     runner.close()
+    gc.unfreeze()
 
 
 @pytest.fixture

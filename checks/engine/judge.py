@@ -35,6 +35,7 @@ class Runner:
         return self.others[backend].run(trial.program, trial.inputs, mode, device)
 
     def close(self) -> None:
+        execution.forget_programs()
         while self.others:
             self.others.popitem()[1].stop()
 

@@ -18,7 +18,7 @@ IDLE_AT_FIRST = Arg("6 5 3", lambda g: g * (np.arange(6) > 0)[:, None, None])
 stepped = family(
     start=Arg("5 3", varies=False),
     at=ids("5", "5"),
-    template="optimizer_steps(mode, lambda: {code})",
+    template="optimizer_steps(mode, lambda: {code}, [5, 3])",
     dtypes=("float32",),
     gradient=False,
 )

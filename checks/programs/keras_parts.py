@@ -48,19 +48,27 @@ def layer(mode: str, watched: list[int], make: Callable[[], Any], **options: Any
     return run
 
 
-def optimizer_steps(mode: str, make: Callable[[], Any]) -> Any:
-    """Apply each gradient in turn, as rows of the table if `ids` are given. Return the change."""
+def optimizer_steps(mode: str, make: Callable[[], Any], shape: list[int]) -> Any:
+    """Apply each gradient in turn, as rows of the table if `ids` are given. Return the table.
+
+    Every run rewinds the one optimizer, since a new one would be compiled anew.
+    """
+    # NaN marks the table, and any copy of it that the optimizer takes for a moving average.
+    table, optimizer = tf.Variable(tf.fill(shape, np.nan)), make()
+    optimizer.build([table])
+    unlisted = [value for value in vars(optimizer).values() if isinstance(value, tf.Variable)]
+    fresh = [(variable, variable.numpy()) for variable in [table, *optimizer.variables, *unlisted]]
+
+    def step(gradient: tf.Tensor, ids: tf.Tensor | None) -> None:
+        if ids is not None:
+            gradient = tf.IndexedSlices(gradient, ids, tf.shape(table))
+        optimizer.apply_gradients([(gradient, table)])
+
+    function = staged(mode, step)
 
     def run(start: tf.Tensor, gradients: tf.Tensor, ids: tf.Tensor | None = None) -> tf.Tensor:
-        table, optimizer = tf.Variable(start), make()
-        optimizer.build([table])
-
-        def step(gradient: tf.Tensor, ids: tf.Tensor | None) -> None:
-            if ids is not None:
-                gradient = tf.IndexedSlices(gradient, ids, tf.shape(table))
-            optimizer.apply_gradients([(gradient, table)])
-
-        function = staged(mode, step)
+        for variable, value in fresh:
+            variable.assign(start if np.isnan(value).any() else value)
         for gradient in gradients:
             function(gradient, ids)
         if optimizer.use_ema:
