@@ -108,11 +108,9 @@ class Ledger:
 
 
 def load(path: Path) -> list[Fault]:
-    """An entry's version ranges apply to each of its matches that has none of its own."""
     faults = []
     for name, entry in tomli.loads(path.read_text(encoding="utf-8")).items():
-        shared = {key: entry.pop(key, "") for key in ("tensorflow", "keras")}
-        matches = [Match(**shared | match) for match in entry.pop("match")]
+        matches = [Match(**match) for match in entry.pop("match")]
         faults.append(Fault(id=name, matches=matches, **entry))
     return faults
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from checks.engine.args import Arg
+from tfconform.options import MODES
 
 HALVES = ("float16", "bfloat16")
 WIDE = ("float32", "float64")
@@ -40,7 +41,7 @@ class Op:
     refusable: bool = False  # TensorFlow documents that some builds refuse it, even in float32
     terms: int = 1  # of a series or an iteration, which no shape shows
     stages: int = 1  # ops in a chain: each rounds, and a graph may be rewritten across them
-    modes: tuple[str, ...] = ("eager", "graph", "xla")
+    modes: tuple[str, ...] = MODES
     full_only: bool = False
     needs: str | None = None  # a condition that not every version meets
     label: str | None = None
@@ -55,14 +56,22 @@ class Op:
 
     @property
     def api(self) -> list[str]:
-        called = re.findall(r"\btf(?:\.\w+)+(?=\()", self.api_prefix + self.code)
-        return list(dict.fromkeys([*self.also, *called]))
+        return list(dict.fromkeys([*self.also, *calls_in(self.api_prefix + self.code)]))
 
     def program(self, dtype: str, watched: list[int]) -> str:
         """An expression for a function of the args, then of any upstream gradient."""
         expression = self.template.format(names=", ".join(self.args), code=self.code)
-        expression = expression.replace("watched", str(watched))
-        return re.sub(r"(?<![.\w])dtype\b(?!=)", repr(dtype), expression)
+        return with_dtype(expression.replace("watched", str(watched)), dtype)
+
+
+def calls_in(code: str) -> list[str]:
+    """The TensorFlow names that `code` calls."""
+    return re.findall(r"\btf(?:\.\w+)+(?=\()", code)
+
+
+def with_dtype(code: str, dtype: str) -> str:
+    """Fill in the variable `dtype`, but not a keyword or an attribute of that name."""
+    return re.sub(r"(?<![.\w])dtype\b(?!=)", repr(dtype), code)
 
 
 def family(**shared: Any) -> Callable[..., Op]:

@@ -51,6 +51,12 @@ def group_norm(x: Array, gain: Array, shift: Array) -> Any:
     return arrays.standardised(groups, (1, 3), 0.125).reshape(x.shape) * gain + shift
 
 
+def causal_conv(x: Array, kernel: Array, bias: Array) -> Any:
+    """A series is an image one pixel high, padded so that no output sees the future."""
+    padded = np.pad(x, [(0, 0), (4, 0), (0, 0)])[:, None]
+    return windows.conv(padded, kernel[None], pad="VALID", dilation=2)[:, 0] + bias
+
+
 def attention(x: Array, q: Array, k: Array, v: Array, out: Array) -> Any:
     queries, keys, values = (np.einsum("btd,dhk->bhtk", x, w) for w in (q, k, v))
     scores = queries @ keys.swapaxes(2, 3) / np.sqrt(q.shape[-1])
@@ -138,13 +144,7 @@ SPATIAL = [
     ),
     image(
         "Conv1D(4, 3, padding='causal', dilation_rate=2)",
-        lambda x, kernel, bias: (
-            sum(
-                np.pad(x, [(0, 0), (4, 0), (0, 0)])[:, 2 * i :][:, : x.shape[1]] @ kernel[i]
-                for i in range(3)
-            )
-            + bias
-        ),
+        causal_conv,
         x=Arg("b t c"),
         kernel=fixed("3 c 4", damped),
     ),

@@ -9,7 +9,7 @@ from scipy import stats
 
 from checks.engine.args import Value
 from checks.engine.judge import Judge
-from checks.engine.op import FLOATS, WIDE
+from checks.engine.op import FLOATS, WIDE, calls_in, with_dtype
 from checks.engine.trial import Expectation, Trial
 from fixtures.inputs import Array
 from tfconform import tolerance
@@ -128,7 +128,7 @@ _STATEFUL = {
 
 def trial(code: str, law: Any, dtype: str, seed: int) -> Trial:
     """Two draws: the first must follow `law`, and no two numbers may depend on each other."""
-    code = re.sub(r"(?<![.\w])dtype\b(?!=)", repr(dtype), re.sub(r"\bN\b", str(DRAWS), code))
+    code = with_dtype(re.sub(r"\bN\b", str(DRAWS), code), dtype)
     draws = [code.replace("SEED", str(seed + n)).replace("KEY", f"key + {n}") for n in (0, 1)]
     state = "".join(
         f", {name}={make.format(seed=seed)}"
@@ -167,7 +167,7 @@ def trial(code: str, law: Any, dtype: str, seed: int) -> Trial:
 @pytest.mark.parametrize(
     ("op", "dtype"),
     [
-        pytest.param(name, dtype, marks=pytest.mark.api(*re.findall(r"tf(?:\.\w+)+(?=\()", code)))
+        pytest.param(name, dtype, marks=pytest.mark.api(*calls_in(code)))
         for name, (code, _, dtypes) in TABLE.items()
         for dtype in dtypes
     ],
