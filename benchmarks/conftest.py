@@ -1,15 +1,24 @@
+import gc
 from typing import Any
 
 import pytest
 
-_ROUNDS = {"quick": 5, "full": 15}
+from tfconform import nvidia
+from tfconform.placement import HOST
+from tfconform.plugin.devices import declared_on_host
+from tfconform.plugin.subject import SUBJECT
 
 
 @pytest.fixture
-def measure(benchmark: Any, request: pytest.FixtureRequest) -> Any:
+def measure(benchmark: Any, pacer: Any, request: pytest.FixtureRequest) -> Any:
     """A benchmark that does not ask for `device` runs on the CPU."""
     # Not at the top: pytest loads this file before we have made sure that TensorFlow imports.
     from benchmarks.timing import Measure
 
-    device = request.getfixturevalue("device") if "device" in request.fixturenames else "CPU:0"
-    return Measure(benchmark, _ROUNDS[request.config.option.level], device)
+    device = request.getfixturevalue("device") if "device" in request.fixturenames else HOST
+    bus = nvidia.bus_id(request.config.stash[SUBJECT].environment, device)
+    return Measure(benchmark, pacer, device, declared_on_host(request.node), bus)
+
+
+def pytest_collection_finish() -> None:
+    gc.freeze()  # or every collection between rounds would walk all of TensorFlow's modules

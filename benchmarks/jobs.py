@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fixtures import mnist
+from tfconform.comparison import WrongAnswerError
 from tfconform.tolerance import Array
+from tfconform.verdict import figure
 
 BATCH_SIZE = 200  # of the epoch jobs, where everyone follows one recipe
 
@@ -22,6 +24,18 @@ class Job:
     limit: float
     ratio_wanted: float | None = None
     warm: bool = False  # if not, every round traces and compiles afresh
+    inference: "Inference | None" = None
+
+    def verify(self, error: float) -> dict[str, Any]:
+        if not error < self.limit:
+            limit, got = (figure(self.quantity, value) for value in (self.limit, error))
+            raise WrongAnswerError(f"{self.quantity}: expected under {limit}, got {got}")
+        return {"quantity": self.quantity, "quality": error, "target": self.limit}
+
+
+class Inference(NamedTuple):
+    run: Callable[[Any], Any]  # the fitted model
+    error: Callable[[Any], float]  # of what that returns; held to the job's limit
 
 
 @cache
@@ -40,8 +54,16 @@ def _mnist_error(model: Any) -> float:
     return mnist.test().error_rate(model)
 
 
-REGRESSION = Job("regression", 1, "relative error", _coefficient_error, 1e-9, ratio_wanted=2)
-SOFTMAX = Job("softmax", 1, "error rate", _mnist_error, 0.075, ratio_wanted=5)
+_PREDICT = Inference(
+    lambda model: model.predict(regression_problem()[0]),
+    lambda y: float(np.max(np.abs(y / regression_problem()[1] - 1))),
+)
+_READ_DIGITS = Inference(
+    lambda model: model.predict(mnist.test().X), lambda y: float(np.mean(y != mnist.test().y))
+)
+
+REGRESSION = Job("regression", 1, "relative error", _coefficient_error, 1e-9, 2, inference=_PREDICT)
+SOFTMAX = Job("softmax", 1, "error rate", _mnist_error, 0.075, 5, inference=_READ_DIGITS)
 SOFTMAX_EPOCH = Job("softmax_epoch", 1, "error rate", _mnist_error, 0.1, warm=True)
-MLP = Job("mlp", 1, "error rate", _mnist_error, 0.025, ratio_wanted=3)
+MLP = Job("mlp", 1, "error rate", _mnist_error, 0.025, 3, inference=_READ_DIGITS)
 MLP_EPOCH = Job("mlp_epoch", 1, "error rate", _mnist_error, 0.05, ratio_wanted=1.7, warm=True)

@@ -1,51 +1,54 @@
-"""The reference on each job."""
+"""Each registered recipe's training and inference, on every device."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import pytest
 
-from benchmarks import jobs
-from benchmarks.timing import Measure
-from fixtures import mnist
-from reference import LinearRegression, MLPClassifier, SoftmaxClassifier
+from benchmarks.recipes import RECIPES, Recipe
+from benchmarks.timing import Measure, Workload
 
 pytestmark = pytest.mark.usefixtures("device")
-ONE_ADAM_EPOCH = {
-    "epochs": 1,
-    "batch_size": jobs.BATCH_SIZE,
-    "learning_rate": 0.001,
-    "schedule": "constant",
-    "standardize": False,
-    "warm_start": True,
-    "l2": 0,
-}
+_last_fitted: dict[str, Any] = {}  # spares inference a second training
 
 
-@pytest.mark.fastest("eager")
-def test_regression(measure: Measure, mode: str) -> None:
-    X, y, _ = jobs.regression_problem()
-    measure(jobs.REGRESSION, lambda: LinearRegression(mode=mode).fit(X, y), mode=mode)
+def _training(recipe: Recipe) -> Callable[..., None]:
+    @pytest.mark.fastest(recipe.fastest)
+    @pytest.mark.on_host(*recipe.on_host)
+    def test(measure: Measure, mode: str, seed: int) -> None:
+        fit = recipe.prepare(mode, seed)
+
+        def fit_and_keep() -> Any:
+            _last_fitted[recipe.job.group] = fit()
+            return _last_fitted[recipe.job.group]
+
+        _last_fitted.clear()
+        measure(recipe.job, fit_and_keep, mode=mode)
+
+    return test
 
 
-@pytest.mark.fastest("graph")
-def test_softmax(measure: Measure, mode: str, seed: int) -> None:
-    model = SoftmaxClassifier(loss="squared_error", l2=0, learning_rate=0.05)
-    model.set_params(epochs=2, batch_size=400, mode=mode, random_state=seed)
-    measure(jobs.SOFTMAX, lambda: model.fit(*mnist.train()), mode=mode)
+def _inference(recipe: Recipe) -> Callable[..., None]:
+    @pytest.mark.parametrize("mode", ["eager"])
+    @pytest.mark.on_host(*recipe.on_host)
+    def test(measure: Measure, mode: str, seed: int) -> None:
+        job, inference = recipe.job, recipe.job.inference
+        assert inference is not None
+        if job.group not in _last_fitted:
+            _last_fitted[job.group] = recipe.prepare(recipe.fastest, seed)()
+        workload = Workload(
+            group=f"{job.group}_inference",
+            revision=job.revision,
+            run=partial(inference.run, _last_fitted[job.group]),
+            verify=lambda output: job.verify(inference.error(output)),
+        )
+        measure.time(workload, mode)
+
+    return test
 
 
-@pytest.mark.fastest("xla")
-def test_softmax_epoch(measure: Measure, mode: str, seed: int) -> None:
-    model = SoftmaxClassifier(mode=mode, random_state=seed).set_params(**ONE_ADAM_EPOCH)
-    measure(jobs.SOFTMAX_EPOCH, lambda: model.fit(*mnist.train()), mode=mode)
-
-
-@pytest.mark.fastest("graph")
-def test_mlp(measure: Measure, mode: str, seed: int) -> None:
-    model = MLPClassifier(192, activation="relu", label_smoothing=0.05, learning_rate=0.025)
-    model.set_params(epochs=2, batch_size=300, mode=mode, random_state=seed)
-    measure(jobs.MLP, lambda: model.fit(*mnist.train()), mode=mode)
-
-
-@pytest.mark.fastest("xla")
-def test_mlp_epoch(measure: Measure, mode: str, seed: int) -> None:
-    model = MLPClassifier(300, mode=mode, random_state=seed).set_params(**ONE_ADAM_EPOCH)
-    measure(jobs.MLP_EPOCH, lambda: model.fit(*mnist.train()), mode=mode)
+for _recipe in RECIPES:
+    globals()[f"test_{_recipe.job.group}"] = _training(_recipe)
+    if _recipe.job.inference:
+        globals()[f"test_{_recipe.job.group}_inference"] = _inference(_recipe)

@@ -1,21 +1,48 @@
-"""Time a job, then verify its result."""
+"""Verify a workload, prove where it runs, and time it."""
 
 import gc
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from statistics import median
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
+from benchmarks import meters
 from benchmarks.jobs import Job
 from reference.modes import staged
-from tfconform.comparison import WrongAnswerError
+from tfconform import nvidia, placement
 from tfconform.exits import CannotJudgeError
-from tfconform.verdict import figure
+from tfconform.plugin.benchmarking import Pacer
+
+_SHORTEST_ROUND_SECONDS = 0.02  # a faster workload is called many times a round
+_EPOCHS_TO_VERIFY = 3
+_WARMS_ITSELF_SECONDS = 2  # beyond this, what happens once a process is lost in the total
 
 
+@dataclass(frozen=True, kw_only=True)
+class Workload:
+    group: str
+    revision: int  # raise it with any change of ours that moves the time
+    run: Callable[[], Any]
+    verify: Callable[[Any], dict[str, Any]]  # raises, or returns what to record of the result
+    cold: bool = False  # every round traces and compiles afresh
+    calls_to_verify: int = 1
+    traces: bool = False  # tracing is the very thing that is timed
+    work: tuple[float, str] | None = None  # a call's operations or bytes, and the unit of a rate
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
 class Measure:
-    def __init__(self, benchmark: Any, rounds: int, device: str) -> None:
-        self.benchmark, self.rounds, self.device = benchmark, rounds, device
+    benchmark: Any
+    pacer: Pacer
+    device: str
+    on_host: Collection[str] = ()
+    bus: str | None = None  # of an NVIDIA card
 
     def __call__(
         self,
@@ -25,34 +52,96 @@ class Measure:
         implementation: str = "reference",
         mode: str | None = None,
     ) -> None:
-        def prepare() -> None:
-            if not job.warm:
-                staged.cache_clear()
-            gc.collect()
-
-        def run() -> Any:
-            model = fit()
-            tf.test.experimental.sync_devices()  # ops return before they finish
-            return model
-
-        self.benchmark.group = job.group
-        # The untimed round pays for what happens once a process, such as starting thread pools.
-        model = self.benchmark.pedantic(run, setup=prepare, rounds=self.rounds, warmup_rounds=1)
-        error = job.error(model)
-        self.benchmark.extra_info.update(
-            implementation=implementation,
-            device=self.device,
-            mode=mode,
+        """Time `fit`, whose result must meet the job's limit."""
+        workload = Workload(
+            group=job.group,
             revision=job.revision,
-            quantity=job.quantity,
-            quality=error,
-            target=job.limit,
-            ratio_wanted=job.ratio_wanted,
+            run=fit,
+            verify=lambda model: job.verify(job.error(model)),
+            cold=not job.warm,
+            calls_to_verify=_EPOCHS_TO_VERIFY if job.warm else 1,
+            facts={"implementation": implementation, "ratio_wanted": job.ratio_wanted},
         )
-        if not error < job.limit:
-            self.benchmark.has_error = True  # keeps the time out of the results
-            limit, got = (figure(job.quantity, value) for value in (job.limit, error))
-            raise WrongAnswerError(f"{job.quantity}: expected under {limit}, got {got}")
+        self.time(workload, mode)
+
+    def time(self, workload: Workload, mode: str | None) -> None:
+        self.benchmark.group, self.benchmark._mode = workload.group, "tfconform"
+        info = self.benchmark.extra_info
+        info.update(implementation="reference", device=self.device, mode=mode)
+        info.update(workload.facts, revision=workload.revision)
+        disturbed = self._disturbance()
+        memory = meters.memory_of(self.device)
+        gc.collect()
+        memory.reset_peak()
+
+        if workload.cold:
+            staged.cache_clear()
+        first, result = _clock(workload.run)
+        info.update(first_call_seconds=first, peak_bytes=memory.peak())
+        for _ in range(workload.calls_to_verify - 1):
+            result = workload.run()
+        info.update(workload.verify(result))
+        del result
+        if self.benchmark.disabled:
+            return
+        ours = info["implementation"] == "reference"
+        if ours and self.device != placement.HOST:
+            with placement.recorded() as graphs:
+                workload.run()
+            placement.require_on(self.device, graphs, self.on_host)
+
+        samples, calls = self._rounds(workload, first, steady_too=ours)
+        if disturbed := disturbed or self._disturbance():
+            info["inconclusive"] = disturbed
+        if workload.work:
+            info.update(rate=workload.work[0] / median(samples) / 1e9, rate_unit=workload.work[1])
+        # pytest-benchmark's own loops can neither adopt a first call nor be paced from outside.
+        stats = self.benchmark._make_stats(calls)
+        for seconds in samples:
+            stats.update(seconds * calls)
+
+    def _rounds(self, work: Workload, first: float, steady_too: bool) -> tuple[list[float], int]:
+        """Return each round's time a call, and the calls a round."""
+        info, memory = self.benchmark.extra_info, meters.memory_of(self.device)
+        estimate, held = first, []
+        with meters.traces() as retraced:
+            if steady_too and not (work.cold and self.pacer.hurried):
+                estimate = info["steady_seconds"] = _clock(work.run)[0]
+            retraces = retraced()
+            estimate = first if work.cold else estimate
+            calls = math.ceil(_SHORTEST_ROUND_SECONDS / estimate)
+
+            def one_round() -> float:
+                if work.cold:
+                    staged.cache_clear()
+                    gc.collect()
+                seconds = _clock(work.run, calls)[0]
+                held.append(memory.current() or 0)
+                return seconds
+
+            adopted = [first] if work.cold and first > _WARMS_ITSELF_SECONDS else []
+            samples = self.pacer.rounds(one_round, estimate * calls, adopted, info)
+        info["timed"] = "to_target" if work.cold else "steady"
+        if not work.cold:
+            info["steady_seconds"], retraces = median(samples), retraced()
+        info["retraces"] = 0 if work.traces else retraces
+        if len(held) > 2:  # the median step, since a leak grows every time and a cache only once
+            info["growth_bytes"] = int(np.median(np.diff(held)) / calls)
+        return samples, calls
+
+    def _disturbance(self) -> str | None:
+        tf.test.experimental.sync_devices()
+        reason = self.bus and nvidia.disturbance(self.bus)
+        return f"{self.device} {reason}" if reason else None
+
+
+def _clock(run: Callable[[], Any], calls: int = 1) -> tuple[float, Any]:
+    start = time.perf_counter()
+    for _ in range(calls):
+        result = None  # or two results would be alive at once
+        result = run()
+    tf.test.experimental.sync_devices()  # ops return before they finish
+    return (time.perf_counter() - start) / calls, result
 
 
 def least_effort(job: Job, fit: Callable[[int], Any], efforts: range) -> int:

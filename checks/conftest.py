@@ -8,9 +8,15 @@ from threadpoolctl import threadpool_limits
 
 from fixtures.downloads import DataUnavailableError
 from tfconform.exits import CannotJudgeError
+from tfconform.placement import HOST
 from tfconform.plugin.judging import check_of
 from tfconform.plugin.subject import SUBJECT
 from tfconform.plugin.workers import COMPILATIONS
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """oneDNN and the thread counts choose among CPU kernels, and mean nothing to a GPU."""
+    items[:] = [i for i in items if not check_of(i).backend or check_of(i).device == HOST]
 
 
 @pytest.hookimpl(wrapper=True)

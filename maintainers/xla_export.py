@@ -7,13 +7,14 @@ python -m maintainers.xla_export report replayed.npz [REGEX]
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
+from benchmarks.kernels import KERNELS, Kernel
 from checks.engine import execution, plan
 from checks.engine.args import Value
 from checks.engine.trial import Expectation
@@ -26,7 +27,7 @@ from reference.optimizers import Momentum
 from reference.perceptron import Perceptron
 from reference.softmax import SoftmaxNetwork
 from reference.tensors import to_tensors
-from tfconform import tolerance
+from tfconform import comparison, tolerance
 from tfconform.comparison import WrongAnswerError
 
 MAX_BYTES = 50 * 2**20
@@ -39,7 +40,20 @@ class Case(NamedTuple):
     name: str
     function: Any  # compiled by XLA
     inputs: list[tf.Tensor]
-    expectations: list[Expectation]
+    expectations: Sequence["Expectation | Spot"]
+
+
+class Spot(NamedTuple):
+    """A kernel's own verification."""
+
+    kernel: Kernel
+    inputs: list[tf.Tensor]
+
+    def margin(self, outputs: list[Value]) -> float:
+        arrays = [output.array for output in outputs]
+        got, expected = self.kernel.spot(arrays if len(arrays) > 1 else arrays[0], *self.inputs)
+        allowed = tolerance.normwise(length=self.kernel.length(self.kernel.sizes[1]))
+        return comparison.margin(got, expected, allowed)
 
 
 def op_cases(pattern: str) -> Iterator[Case]:
@@ -89,9 +103,19 @@ def _epoch(network: Any, mode: str, dtype: str) -> tuple[Any, list[tf.Tensor]]:
     return staged(epoch, mode), inputs + tf.nest.flatten(model)
 
 
+def kernel_cases(pattern: str) -> Iterator[Case]:
+    """Each at its second size, since its inputs must travel."""
+    for kernel in KERNELS:
+        if not kernel.own_mode and re.search(pattern, name := f"{kernel.name}/{kernel.sizes[1]}"):
+            inputs = kernel.inputs(kernel.sizes[1])
+            spot = Spot(kernel, inputs)
+            yield Case(name, staged(kernel.function, "xla"), inputs, [spot])
+
+
 def cases(pattern: str) -> Iterator[Case]:
     tf.config.experimental.enable_tensor_float_32_execution(False)
     yield from workload_cases(pattern)
+    yield from kernel_cases(pattern)
     yield from op_cases(pattern)
 
 
@@ -129,7 +153,7 @@ def report(path: Path, pattern: str) -> None:
                 print(json.dumps({"name": case.name, **line}))
 
 
-def _margin(expectation: Expectation, outputs: list[Value]) -> float:
+def _margin(expectation: Expectation | Spot, outputs: list[Value]) -> float:
     try:
         return expectation.margin(outputs)
     except WrongAnswerError as error:

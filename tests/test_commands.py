@@ -70,12 +70,16 @@ def test_a_wrong_answer_fails_and_its_rerun_command_repeats_it(tfconform, tmp_pa
 
 
 def test_bench_writes_pytest_benchmarks_format(tfconform, tmp_path):
-    run = tfconform("bench", "-k", "softmax and not epoch", "--json", "b.json")
+    run = tfconform(
+        "bench", "-k", "test_softmax and not epoch and not inference", "--json", "b.json"
+    )
     assert (run.returncode, run.stderr) == (0, "")
     assert "under 7.50%" in run.stdout
     result = json.loads((tmp_path / "b.json").read_text())
     (entry,) = result["benchmarks"]
-    assert (entry["group"], len(entry["stats"]["data"])) == ("softmax", 5)
+    assert entry["group"] == "softmax"
+    assert min(entry["stats"]["data"]) > 0
+    assert {"first_call_seconds", "steady_seconds", "peak_bytes"} <= set(entry["extra_info"])
     assert entry["extra_info"]["implementation"] == "reference"
     assert entry["extra_info"]["quality"] < 0.075
     assert "tensorflow" in result["machine_info"]

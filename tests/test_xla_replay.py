@@ -9,7 +9,7 @@ from uv import find_uv_bin
 
 from maintainers import xla_export
 
-SELECTION = r"^softmax_epoch|^matmul\(x,y\)$|^exp\(x\)$"
+SELECTION = r"^softmax_epoch|^conv2d/|^svd/|^matmul\(x,y\)$|^exp\(x\)$"
 WITH_JAX = ["run", "--quiet", "--no-project", "--isolated", "--python=3.12", "--with=jax==0.11.2"]
 
 
@@ -26,7 +26,7 @@ def test_a_replay_meets_the_tolerances_and_a_spoiled_one_does_not(tmp_path, caps
         return [json.loads(line)["cpu"]["margin"] for line in capsys.readouterr().out.splitlines()]
 
     sound = margins()
-    assert len(sound) == 7
+    assert len(sound) == 9
     assert max(sound) <= 1
     with np.load(replayed) as file:
         arrays = {key: file[key] if key == "manifest" else file[key] * 1.01 for key in file}

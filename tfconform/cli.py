@@ -11,7 +11,9 @@ _SUMMARIES = {
     "check": "check that TensorFlow computes right answers",
     "bench": "time TensorFlow on each device",
 }
-_EXIT_CODES = "Exit code: 0 nothing new is wrong, 1 something failed, 2 could not judge."
+_EXIT_CODES = (
+    "Exit code: 0 nothing new is wrong, 1 something failed, 2 could not judge, 3 too noisy to tell."
+)
 
 
 class _Parser(argparse.ArgumentParser):

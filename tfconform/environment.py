@@ -40,12 +40,11 @@ _INSTRUCTION_SETS = re.compile(r"s+e\d|avx|amx|fma|f16c|neon|asimd|sve|bf16|i8mm
 _IMPORT_SECONDS = 300
 
 
-def describe(label: str | None) -> Environment:
+def describe(label: str | None, logical_cpus: int = 1) -> tuple[Environment, str]:
+    """Also return what TensorFlow logged as it started."""
     with ThreadPoolExecutor(1) as pool:
-        processor = pool.submit(
-            cpuinfo.get_cpu_info
-        )  # it takes a second, as the import takes three
-        tensorflow = _probe_tensorflow()
+        processor = pool.submit(cpuinfo.get_cpu_info)  # a second, while the import takes three
+        tensorflow, log = _probe_tensorflow(logical_cpus)
         cpu = processor.result()
     return {
         "tfconform": __version__,
@@ -63,20 +62,21 @@ def describe(label: str | None) -> Environment:
         "variables": {
             name: without_paths(os.environ[name]) for name in VARIABLES if name in os.environ
         },
-    }
+    }, log
 
 
-def _probe_tensorflow() -> Environment:
+def _probe_tensorflow(logical_cpus: int) -> tuple[Environment, str]:
     """Ask in another process: a broken build can kill the one that imports it."""
     if util.find_spec("tensorflow") is None:
         raise CannotJudgeError(
             f"TensorFlow is not installed for {sys.executable}; "
             "name an environment that has it with --python, or install the [cpu] or [cuda] extra"
         )
+    variables = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TF_CPP_MIN_LOG_LEVEL": "0"}
     try:
         probe = subprocess.run(
-            python_command(sys.executable, "tfconform.probe"),
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            [*python_command(sys.executable, "tfconform.probe"), str(logical_cpus)],
+            env=os.environ | variables,
             capture_output=True,
             text=True,
             errors="replace",
@@ -89,5 +89,4 @@ def _probe_tensorflow() -> Environment:
         raise CannotJudgeError(f"TensorFlow fails to import: {signal.strsignal(-probe.returncode)}")
     if probe.returncode:
         raise CannotJudgeError(f"TensorFlow fails to import: {last_line(probe.stderr)}")
-    facts: Environment = json.loads(last_line(probe.stdout))
-    return facts
+    return json.loads(last_line(probe.stdout)), probe.stderr

@@ -8,6 +8,7 @@ class Exit(IntEnum):
     OK = 0
     FAILED = 1
     CANNOT_JUDGE = 2
+    INCONCLUSIVE = 3
 
 
 class CannotJudgeError(Exception):

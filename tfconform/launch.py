@@ -12,7 +12,6 @@ from tfconform.processes import become, python_command
 
 _PACKAGE = Path(__file__).resolve().parent
 _FOLDERS = {"check": "checks", "bench": "benchmarks"}
-_MAX_WORKERS = 4  # each holds its own TensorFlow, about 1 GB
 _PLUGINS = ("xdist.plugin", "pytest_benchmark.plugin", "pytest_timeout", "tfconform.plugin")
 
 
@@ -42,7 +41,7 @@ def run_suite(command: str, python: str | None, arguments: list[str]) -> int:
     if not has_bytecode:
         environment["PYTHONPYCACHEPREFIX"] = str(cache / "bytecode")
 
-    workers = ["-n=auto", f"--maxprocesses={_MAX_WORKERS}", "--dist=worksteal"]
+    workers = ["-n=auto", "--dist=worksteal"]
     workers += ["--max-worker-restart=100000"]  # a crash fails one check, however many there are
     return become(
         [

@@ -1,5 +1,6 @@
 """The options that the commands and the pytest plugin share."""
 
+import os
 from typing import Any
 
 MODES = ("eager", "graph", "xla")
@@ -14,6 +15,18 @@ SHARED: dict[str, dict[str, Any]] = {
         "action": "append",
         "metavar": "D",
         "help": "a device such as cpu, gpu or gpu:1; may be repeated (default: all visible)",
+    },
+    "--expect-gpus": {
+        "type": int,
+        "default": os.environ.get("TFCONFORM_EXPECT_GPUS") or None,
+        "metavar": "N",
+        "help": "how many GPUs TensorFlow must see (default: every NVIDIA card that is not masked)",
+    },
+    "--logical-cpus": {
+        "type": int,
+        "default": 1,
+        "metavar": "N",
+        "help": "split the CPU into N devices, to try the device checks with no GPU",
     },
     "--mode": {
         "action": "append",

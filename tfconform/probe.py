@@ -2,17 +2,23 @@
 
 import json
 import os
+import re
 import sys
 from typing import Any
 
+from tfconform import fresh, nvidia
 from tfconform.results import without_paths
 
 
-def facts() -> dict[str, Any]:
+def facts(logical_cpus: int) -> dict[str, Any]:
     import numpy as np
     import tensorflow as tf
+    from tensorflow.python.client import device_lib
     from tensorflow.python.util import _pywrap_util_port
 
+    fresh.split_cpu(logical_cpus)
+    described = " ".join(device.physical_device_desc for device in device_lib.list_local_devices())
+    buses = iter(re.findall(r"pci bus id: ([\w:.]+)", described))
     build = dict(tf.sysconfig.get_build_info())
     keras = sys.modules[tf.keras.Model.__module__.partition(".")[0]]
     return {
@@ -31,7 +37,8 @@ def facts() -> dict[str, Any]:
             {
                 "name": details.get("device_name"),
                 "compute_capability": details.get("compute_capability"),
-                "driver": _nvidia_driver() if tf.test.is_built_with_cuda() else None,
+                "driver": nvidia.driver_version() if tf.test.is_built_with_cuda() else None,
+                "pci_bus_id": next(buses, None),
                 "cuda": build.get("cuda_version"),
                 "cudnn": build.get("cudnn_version"),
             }
@@ -41,19 +48,9 @@ def facts() -> dict[str, Any]:
     }
 
 
-def _nvidia_driver() -> str | None:
-    import pynvml
-
-    try:
-        pynvml.nvmlInit()
-        return str(pynvml.nvmlSystemGetDriverVersion())
-    except pynvml.NVMLError:  # Jetson boards and some containers have CUDA without NVML
-        return None
-
-
 if __name__ == "__main__":
     try:
-        print(f"\n{json.dumps(facts())}")
+        print(f"\n{json.dumps(facts(int(sys.argv[1])))}")
     except Exception as error:
         # TensorFlow wraps a failed import in a page of advice that buries the cause.
         cause = error.__context__ if "Traceback" in str(error) and error.__context__ else error

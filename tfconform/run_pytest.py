@@ -20,12 +20,14 @@ class _ShortUsage:
     @pytest.hookimpl(wrapper=True)
     def pytest_cmdline_main(self) -> Generator[None, int, int]:
         try:
-            return (yield)
+            status = yield
         except pytest.UsageError as error:
             cause = str(error.args[0]).partition("\n")[0]
             if cause.startswith("not found"):
                 cause = "no check has that id at this level; --collect-only -q lists them"
             raise CannotJudgeError(cause) from None
+        # pytest has codes of its own from 2 up.
+        return status if isinstance(status, Exit) or status in (0, 1) else Exit.CANNOT_JUDGE
 
 
 def main(arguments: list[str]) -> int:
@@ -35,7 +37,7 @@ def main(arguments: list[str]) -> int:
         return error.report()
     except KeyboardInterrupt:
         return CannotJudgeError("interrupted").report()
-    return status if status in (Exit.OK, Exit.FAILED) else Exit.CANNOT_JUDGE
+    return Exit.CANNOT_JUDGE if status == pytest.ExitCode.USAGE_ERROR else status
 
 
 if __name__ == "__main__":

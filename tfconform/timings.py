@@ -1,65 +1,168 @@
-"""The benchmark table: each job's times, and our speed against the fastest peer."""
+"""The benchmark tables: each workload's figures, devices side by side, and ours against peers."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from rich.console import RenderableType
+from rich.filesize import decimal
+from rich.table import Table
 from rich.text import Text
 
+from tfconform.placement import HOST
 from tfconform.verdict import figure, plain_table
 
 Benchmark: TypeAlias = dict[str, Any]  # an entry of a pytest-benchmark result file
+Workload: TypeAlias = tuple[str, str]  # a group and a mode
+
+_WINNING_RATIO = 1.25  # clear of a shared machine's noise
+_NOTABLE_GROWTH_BYTES = 20e6  # a repeat; below this it is the allocator settling
+
+
+def sections(benchmarks: Sequence[Benchmark]) -> Iterator[RenderableType]:
+    ours: dict[Workload, dict[str, Benchmark]] = defaultdict(dict)
+    for benchmark in filter(_is_ours, benchmarks):
+        info = benchmark["extra_info"]
+        workload = benchmark["group"] or benchmark["name"], info.get("mode") or ""
+        ours[workload][info.get("device", HOST)] = benchmark
+    # Work shared among several devices names only their type.
+    devices = list(dict.fromkeys(d for row in ours.values() for d in row if ":" in d))
+    # With several cards, the first stands for the rest. The result file has them all.
+    shown = next((device for device in devices if device != HOST), HOST)
+    if ours:
+        yield _figures(ours, shown)
+    yield from _side_by_side(ours, devices)
+    if not all(map(_is_ours, benchmarks)):
+        yield _against_peers(benchmarks)
+    if notes := list(_notes(benchmarks)):
+        yield Text("\n".join(notes), "yellow")
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    for unit, scale in (("us", 1e6), ("ms", 1e3)):
+        if seconds * scale < 999.5:
+            return f"{seconds * scale:.3g} {unit}"
+    return f"{seconds:.3g} s"
+
+
+def _is_ours(benchmark: Benchmark) -> bool:
+    return bool(benchmark["extra_info"].get("implementation", "reference") == "reference")
+
+
+def _median(benchmark: Benchmark) -> float:
+    return float(benchmark["stats"]["median"])
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    """Without the columns that are empty."""
+    columns = [cells for cells in zip(headers, *rows, strict=True) if any(cells[1:])]
+    table = plain_table(*(cells[0] for cells in columns))
+    for row in list(zip(*columns, strict=True))[1:]:
+        table.add_row(*map(Text, row))
+    table.padding, table.collapse_padding = (0, 1, 0, 0), True
+    return table
+
+
+def _figures(ours: dict[Workload, dict[str, Benchmark]], device: str) -> Table:
+    rows = []
+    for (group, mode), by_device in ours.items():
+        benchmark = by_device.get(device) or next(iter(by_device.values()))
+        info = benchmark["extra_info"]
+        to_target = _median(benchmark) if info.get("timed") == "to_target" else None
+        result = f"{info['rate']:.3g} {info['rate_unit']}" if "rate" in info else ""
+        rows.append(
+            [
+                group,
+                mode,
+                duration(info.get("first_call_seconds")),
+                duration(info.get("steady_seconds", _median(benchmark))),
+                duration(to_target),
+                figure(info["quantity"], info["quality"]) if "quantity" in info else result,
+                decimal(info["peak_bytes"], precision=1) if info.get("peak_bytes") else "",
+            ]
+        )
+    return _table([f"On {device}", "Mode", "First", "Steady", "To target", "Result", "Peak"], rows)
+
+
+def _side_by_side(
+    ours: dict[Workload, dict[str, Benchmark]], devices: Sequence[str]
+) -> Iterator[RenderableType]:
+    if len(devices) < 2:
+        return
+    base, *others = devices
+    rows = []
+    speed_ups: dict[tuple[str, str, str], dict[int, float]] = defaultdict(dict)
+    for (group, mode), by_device in ours.items():
+        cells = {device: duration(_median(b)) for device, b in by_device.items()}
+        for device in (device for device in others if {base, device} <= set(by_device)):
+            speed_up = _median(by_device[base]) / _median(by_device[device])
+            cells[device] += f" ({speed_up:.3g}x)"
+            if size := by_device[device]["extra_info"].get("size"):
+                speed_ups[device, group.partition("/")[0], mode][size] = speed_up
+        if set(cells) & set(devices):
+            rows.append([group, mode, *(cells.get(device, "") for device in devices)])
+    yield _table([f"Speed-up over {base}", "Mode", *devices], rows)
+    crossovers: dict[Workload, dict[str, str]] = defaultdict(dict)
+    for (device, kernel, mode), by_size in speed_ups.items():
+        crossovers[kernel, mode][device] = _crossover(by_size)
+    if crossovers:
+        rows = [[*kernel, *(at.get(d, "") for d in others)] for kernel, at in crossovers.items()]
+        yield _table([f"Beats {base}", "Mode", *others], rows)
+
+
+def _crossover(speed_ups: dict[int, float]) -> str:
+    lost = max((size for size, ratio in speed_ups.items() if ratio < _WINNING_RATIO), default=0)
+    won = [size for size in speed_ups if size > lost]
+    return f"from size {min(won)}" if won else f"not up to {lost}"
 
 
 def ratio(ours: Benchmark, everything: Sequence[Benchmark]) -> float | None:
     """The fastest peer's median time over ours, on the same job and device."""
     peers = [
-        other["stats"]["median"]
+        _median(other)
         for other in everything
         if other["group"] == ours["group"]
-        and other["extra_info"].get("implementation") != "reference"
+        and not _is_ours(other)
         and other["extra_info"].get("device") == ours["extra_info"].get("device")
     ]
-    return float(min(peers) / ours["stats"]["median"]) if peers else None
+    return min(peers) / _median(ours) if peers else None
 
 
-def table(benchmarks: Sequence[Benchmark]) -> Iterator[RenderableType]:
+def _against_peers(benchmarks: Sequence[Benchmark]) -> Table:
     rows = []
-    for group, members in groupby(sorted(benchmarks, key=_order), key=lambda b: _order(b)[0]):
-        entries = list(members)
-        info, ratios = entries[0]["extra_info"], [_speed(entry, entries) for entry in entries]
-        limit = f"under {figure(info['quantity'], info['target'])}" if "target" in info else ""
-        wanted = f"wanted {info['ratio_wanted']:g}x" if info.get("ratio_wanted") else ""
-        heading = [group, "", "", limit, wanted * any(ratios)]
-        rows.append([Text(cell, "bold") for cell in heading])
-        rows += [[*_cells(entry), speed] for entry, speed in zip(entries, ratios, strict=True)]
-    headers = ["Job", "On", "Median", "Error"]
-    headers += ["Against best peer"] * any(row[-1] for row in rows)
-    timings = plain_table(*headers)
-    for row in rows:
-        timings.add_row(*row[: len(headers)])
-    if rows:
-        yield timings
+    for group in dict.fromkeys(b["group"] for b in benchmarks if not _is_ours(b)):
+        members = [benchmark for benchmark in benchmarks if benchmark["group"] == group]
+        for benchmark in sorted(members, key=lambda b: (not _is_ours(b), _median(b))):
+            info, speed = benchmark["extra_info"], ""
+            if _is_ours(benchmark) and (times := ratio(benchmark, members)):
+                wanted = info.get("ratio_wanted")
+                speed = f"{times:.2f}x" + (
+                    f", short of {wanted:g}" if times < (wanted or 0) else ""
+                )
+            rows.append(
+                [
+                    group if _is_ours(benchmark) else "",
+                    info["implementation"],
+                    " ".join(filter(None, [info["device"], info["mode"]])),
+                    duration(_median(benchmark)),
+                    figure(info["quantity"], info["quality"]),
+                    speed,
+                ]
+            )
+    return _table(["Job", "By", "On", "Median", "Result", "Against best"], rows)
 
 
-def _order(benchmark: Benchmark) -> tuple[str, bool, float]:
-    by_peer = benchmark["extra_info"].get("implementation") != "reference"
-    return benchmark["group"] or benchmark["name"], by_peer, benchmark["stats"]["median"]
-
-
-def _cells(benchmark: Benchmark) -> Iterator[Text]:
-    info = benchmark["extra_info"]
-    yield Text(f"  {info.get('implementation', benchmark['name'])}")
-    yield Text(" ".join(filter(None, [info.get("device"), info.get("mode")])))
-    yield Text(f"{benchmark['stats']['median']:.3g} s")
-    yield Text(figure(info["quantity"], info["quality"]) if "quantity" in info else "")
-
-
-def _speed(benchmark: Benchmark, group: Sequence[Benchmark]) -> Text:
-    info = benchmark["extra_info"]
-    if info.get("implementation") != "reference" or not (times := ratio(benchmark, group)):
-        return Text()
-    if times < (info.get("ratio_wanted") or 0):
-        return Text(f"{times:.2f}x, short", "yellow")
-    return Text(f"{times:.2f}x", "green")
+def _notes(benchmarks: Sequence[Benchmark]) -> Iterator[str]:
+    for benchmark in filter(_is_ours, benchmarks):
+        info = benchmark["extra_info"]
+        name = f"{benchmark['group']} on {info.get('device')}"
+        if info.get("retraces"):
+            yield f"{name} was traced again {info['retraces']} times in its steady calls"
+        if info.get("growth_bytes", 0) > _NOTABLE_GROWTH_BYTES:
+            yield f"{name} holds {decimal(info['growth_bytes'])} more after each repeat"
+    disturbed = Counter(benchmark["extra_info"].get("inconclusive") for benchmark in benchmarks)
+    del disturbed[None]
+    for reason, count in disturbed.items():
+        yield f"{count} timings are inconclusive: {reason}"

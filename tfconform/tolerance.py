@@ -17,6 +17,8 @@ NORMWISE_UNITS = 32
 OPTIMUM_UNITS = 32
 ACCUMULATION_UNITS = 4
 LAPACK_UNITS = 30
+TF32_UNITS = 2
+TF32_EPSILON = 2.0**-10
 FLUSH_HEADROOM = 2**12
 DIGITS_BEHIND_LAPACK = 1
 FINITE_DIFFERENCE_ERROR = 1e-7
@@ -58,6 +60,20 @@ def normwise(*, condition: float = 1.0, length: int = 1) -> Tolerance:
     """
     units = NORMWISE_UNITS * condition * math.sqrt(length)
     return lambda expected, precision: _share_of_largest(expected, units * precision.epsilon)
+
+
+def accumulated(*, length: int) -> Tolerance:
+    """For sums of `length` products of either sign, each element to the rounding of its sum."""
+    units = ELEMENTWISE_UNITS + ACCUMULATION_UNITS * math.sqrt(length)
+    return lambda expected, precision: _share_of_largest(expected, units * precision.epsilon)
+
+
+def tf32(*, length: int, products: int = 1) -> Tolerance:
+    """For float32 `products` in a row whose inputs keep 10 mantissa bits, and whose sums all 23."""
+    share, summing = TF32_UNITS * TF32_EPSILON * math.sqrt(products), normwise(length=length)
+    return lambda expected, precision: np.add(
+        _share_of_largest(expected, share), summing(expected, precision)
+    )
 
 
 def optimum(*, condition: float = 1.0) -> Tolerance:

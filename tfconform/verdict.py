@@ -20,13 +20,15 @@ _HEADLINES = {
     Exit.OK: ("PASS", "bold green"),
     Exit.FAILED: ("FAIL", "bold red"),
     Exit.CANNOT_JUDGE: ("COULD NOT JUDGE", "bold yellow"),
+    Exit.INCONCLUSIVE: ("INCONCLUSIVE", "bold yellow"),
 }
 
 
 def subject(environment: Environment, devices: Sequence[str], level: str) -> Text:
     versions = "TensorFlow {tensorflow}, Keras {keras}, NumPy {numpy}, Python {python}"
     hardware = ["{model} ({cores} cores)".format_map(environment["cpu"])]
-    hardware += [str(gpu["name"]) for gpu in environment["gpus"]]
+    cards = Counter(gpu["name"] for gpu in environment["gpus"])
+    hardware += [f"{count} x {name}" for name, count in cards.items()]
     onednn = "on" if environment["onednn"] else "off"
     return Text.assemble(
         (versions.format_map(environment), "bold"),

@@ -1,12 +1,8 @@
 """Run a trial's program in this process, or in one started with other back-end settings."""
 
-import multiprocessing
-import os
 import re
-import threading
 from collections.abc import Callable
 from concurrent import futures
-from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import lru_cache
 from typing import Any
@@ -15,6 +11,7 @@ import numpy as np
 
 from checks.engine.args import Value
 from tfconform.exits import shorten
+from tfconform.fresh import FreshProcess
 
 _CALLS_A_PROCESS = 20_000
 _HANG_SECONDS = 100
@@ -76,15 +73,14 @@ class OtherProcess:
 
     def __init__(self, variables: dict[str, str]) -> None:
         self.variables, self.calls = variables, 0
-        self.pool: ProcessPoolExecutor | None = None
+        self.pool: FreshProcess | None = None
 
     def run(self, program: str, inputs: list[Value], mode: str, device: str) -> list[Value]:
         self.calls += 1
         if self.calls % _CALLS_A_PROCESS == 0:
             self.stop()
         if self.pool is None:
-            context = multiprocessing.get_context("spawn")
-            self.pool = ProcessPoolExecutor(1, context, _start, (self.variables,))
+            self.pool = FreshProcess(self.variables)
         try:
             return self.pool.submit(run, program, inputs, mode, device).result(_HANG_SECONDS)
         except (BrokenProcessPool, futures.TimeoutError):
@@ -93,20 +89,5 @@ class OtherProcess:
 
     def stop(self) -> None:
         if self.pool is not None:
-            for process in list(self.pool._processes.values()):
-                process.kill()
             self.pool.shutdown()
         self.pool = None
-
-
-def _start(variables: dict[str, str]) -> None:
-    def leave_with_parent() -> None:  # which may crash, or be replaced, without stopping us
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-    os.environ.update(variables)
-    import tensorflow as tf
-
-    tf.config.experimental.enable_tensor_float_32_execution(False)

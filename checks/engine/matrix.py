@@ -32,6 +32,7 @@ def cases(ops: Sequence[Op], level: str) -> Iterator[tuple[Op, str, str, str | N
 def parametrize(metafunc: pytest.Metafunc, ops: Sequence[Op]) -> None:
     def param(op: Op, *rest: str | None) -> Any:
         marks = [pytest.mark.api(*op.api), pytest.mark.timeout(_HANG_SECONDS)]
+        marks.append(pytest.mark.may_fall_back)
         return pytest.param(op, *rest, id="-".join(filter(None, [op.id, *rest])), marks=marks)
 
     metafunc.parametrize(NAMES, [param(*case) for case in cases(ops, metafunc.config.option.level)])

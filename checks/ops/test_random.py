@@ -14,6 +14,7 @@ from checks.engine.trial import Expectation, Trial
 from fixtures.inputs import Array
 from tfconform import tolerance
 
+pytestmark = pytest.mark.may_fall_back
 DRAWS = 200_000
 _LEVELS = [1e-3, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999]
 _TRUNCATED = stats.truncnorm(-2, 2)

@@ -5,5 +5,7 @@ pytest_plugins = [
     "tfconform.plugin.matrix",
     "tfconform.plugin.workers",
     "tfconform.plugin.judging",
+    "tfconform.plugin.devices",
+    "tfconform.plugin.lanes",
     "tfconform.plugin.benchmarking",
 ]

@@ -1,5 +1,7 @@
 """Fit pytest-benchmark to our rules: no host name in its files, and no timing under xdist."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import pytest
@@ -7,6 +9,33 @@ import pytest
 from tfconform import results
 from tfconform.exits import CannotJudgeError
 from tfconform.plugin.subject import SUBJECT
+
+
+@dataclass(frozen=True)
+class Pacer:
+    """Decides how many rounds a benchmark gets: `most`, or as few as `least` to fit `seconds`."""
+
+    least: int
+    most: int
+    seconds: float
+    hurried: bool = False  # only the rounds are wanted
+
+    def rounds(
+        self,
+        one_round: Callable[[], float],
+        estimate: float,
+        adopted: list[float],
+        info: dict[str, Any],
+    ) -> list[float]:
+        wanted = min(max(int(self.seconds / estimate), self.least), self.most)
+        return adopted + [one_round() for _ in range(wanted - len(adopted))]
+
+
+@pytest.fixture
+def pacer(pytestconfig: pytest.Config) -> Pacer:
+    if pytestconfig.option.level == "full":
+        return Pacer(3, 15, 60)
+    return Pacer(3, 5, 10) if pytestconfig.option.peers else Pacer(1, 5, 3)
 
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)

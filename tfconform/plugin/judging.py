@@ -1,5 +1,6 @@
 """The `compare` and `target` fixtures, and the record that each check carries out of its worker."""
 
+import traceback
 from collections.abc import Generator
 from typing import Any
 
@@ -107,6 +108,8 @@ def pytest_runtest_makereport(
             report.outcome, report.wasxfail = "skipped", str(check.findings[0].fault)
     elif report.skipped:
         check.outcome, check.message = "skipped", getattr(report, "wasxfail", str(error))
+    if report.failed and error and not item.config.option.usepdb:
+        traceback.clear_frames(error.__traceback__)  # or its tensors would starve the next check
     # xdist sends a report's plain attributes from the worker to the controller.
     vars(report).update(
         check=check.as_plain(),
@@ -130,4 +133,6 @@ def _findings(error: BaseException | str) -> list[Finding]:
         return error.findings
     if isinstance(error, WrongAnswerError):
         return [error.finding()]
+    if type(error).__name__ == "ResourceExhaustedError":  # we do not import TensorFlow for this
+        return [Finding("error", f"out of memory: {shorten(str(error))}", ["raised"])]
     return [Finding("error", shorten(f"{type(error).__name__}: {error}"), ["raised"])]

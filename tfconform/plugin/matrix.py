@@ -1,7 +1,6 @@
 """Multiply each check by device and mode, and keep those that the level asks for."""
 
 import zlib
-from collections.abc import Iterator
 
 import numpy as np
 import pytest
@@ -14,6 +13,7 @@ _MARKERS = (
     "peer: another library's benchmark, which runs only with --peers",
     "fastest(mode): runs in this mode alone, unless --mode leaves it out",
     "own_modes: its module's pytest_generate_tests sets mode",
+    "own_devices: its module's pytest_generate_tests sets device",
     "api(*names): the TensorFlow names that a check exercises",
 )
 
@@ -36,7 +36,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         if fastest := metafunc.definition.get_closest_marker("fastest"):
             modes = [fastest.args[0] if fastest.args[0] in modes else modes[-1]]
         metafunc.parametrize("mode", modes)
-    if "device" in wanted:
+    if "device" in wanted and not metafunc.definition.get_closest_marker("own_devices"):
         metafunc.parametrize("device", metafunc.config.stash[SUBJECT].devices, indirect=True)
 
 
@@ -51,18 +51,6 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         (dropped if other_mode or marked else kept).append(item)
     items[:] = kept
     config.hook.pytest_deselected(items=dropped)
-
-
-@pytest.fixture
-def device(request: pytest.FixtureRequest) -> Iterator[str]:
-    """Each chosen device in turn, such as "GPU:0". The test runs inside its `tf.device` scope."""
-    import tensorflow as tf
-
-    # TF32 keeps 10 bits of a float32 on purpose. Timings keep it, since users get it.
-    tf32 = request.config.stash[SUBJECT].environment["tf32"] and "benchmark" in request.fixturenames
-    tf.config.experimental.enable_tensor_float_32_execution(tf32)
-    with tf.device(request.param):
-        yield request.param
 
 
 @pytest.fixture

@@ -84,8 +84,8 @@ class Recorder:
     def pytest_unconfigure(self) -> None:
         checks = sorted(self.checks.values(), key=lambda check: check.id)
         if self.status is not None and any(c.api or c.device or c.id in self.timed for c in checks):
-            timings = benchmarking.document(self.config)["benchmarks"] if self.timed else []
-            self.screen.verdict(checks, timings, self.status, time.monotonic() - self.started)
+            seconds = time.monotonic() - self.started
+            self.screen.verdict(checks, self._timings(), self.status, seconds)
         elif self.obstacle:
             CannotJudgeError(self.obstacle).report()
 
@@ -106,7 +106,13 @@ class Recorder:
         if self._any("failed") or (self.config.option.fail_on_known and self._any("known")):
             return Exit.FAILED
         judged = self._any("passed") or self._any("known")
-        return Exit.OK if judged and not self.incomplete else Exit.CANNOT_JUDGE
+        if self.incomplete or not judged:
+            return Exit.CANNOT_JUDGE
+        disturbed = any(timing["extra_info"].get("inconclusive") for timing in self._timings())
+        return Exit.INCONCLUSIVE if disturbed else Exit.OK
+
+    def _timings(self) -> list[dict[str, Any]]:
+        return benchmarking.document(self.config)["benchmarks"] if self.timed else []
 
     def _faults(self) -> list[dict[str, Any]]:
         ledger, checks = self.config.stash[LEDGER], list(self.checks.values())

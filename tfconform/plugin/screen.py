@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.text import Text
 from tqdm import tqdm
 
-from tfconform import timings, verdict
+from tfconform import siblings, timings, verdict
 from tfconform.exits import Exit
 from tfconform.plugin.subject import LEDGER, SUBJECT
 from tfconform.results import Check
@@ -70,14 +70,19 @@ class Screen:
         if not self.alone:
             self.console.print()
             self._print_subject()
-        ledger = self.config.stash[LEDGER]
+        ledger, environment = self.config.stash[LEDGER], self.config.stash[SUBJECT].environment
+        odd_cards = [
+            *siblings.disagreements(checks, environment),
+            *siblings.laggards(benchmarks, environment),
+        ]
         for section in (
-            *timings.table(benchmarks),
+            *timings.sections(benchmarks),
             *verdict.targets(checks),
             *verdict.known_faults(ledger.present(checks), ledger.absent(checks)),
             *verdict.skips(checks),
             *verdict.scripts(checks, self.config.option.scripts),
             *verdict.failures(checks, self._rerun_command()),
+            *([Text("\n".join(odd_cards), "bold red")] if odd_cards else []),
             verdict.headline(checks, status, seconds),
         ):
             self.console.print()
@@ -93,5 +98,8 @@ class Screen:
         flags = [f"--level={option.level}"] * (option.level != "quick")
         flags += [f"--seed={option.seed}"] * bool(option.seed)
         flags += [f"--mode={mode}" for mode in option.mode or []]
+        flags += [f"--device={device}" for device in option.device or []]
+        flags += [f"--expect-gpus={option.expect_gpus}"] * (option.expect_gpus is not None)
+        flags += [f"--logical-cpus={option.logical_cpus}"] * (option.logical_cpus > 1)
         flags += ["--peers"] * option.peers
         return f"{option.front or 'pytest'} {shlex.join(flags)}".strip()

@@ -3,18 +3,20 @@
 import argparse
 import contextlib
 import os
+import sys
 import time
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from tfconform import environment, ledger, options, results
+from tfconform import environment, ledger, nvidia, options, results
 from tfconform.exits import CannotJudgeError
 from tfconform.plugin.recorder import Recorder
-from tfconform.plugin.subject import LEDGER, SUBJECT, Subject, select_devices
+from tfconform.plugin.subject import LEDGER, SUBJECT, Subject, select_devices, wants_every_gpu
 
 _STARTED = pytest.StashKey[float]()
+_MAX_LOGICAL_CPUS = 16
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -65,12 +67,18 @@ def _prepare(config: pytest.Config) -> None:
             folder.mkdir(parents=True, exist_ok=True)
         results.require_writable(folder / "script.py")
         config.option.scripts = str(folder)
-    if config.option.seed < 0:
-        raise CannotJudgeError("--seed must not be negative")
+    if config.option.seed < 0 or (config.option.expect_gpus or 0) < 0:
+        raise CannotJudgeError("--seed and --expect-gpus must not be negative")
+    if not 1 <= config.option.logical_cpus <= _MAX_LOGICAL_CPUS:
+        raise CannotJudgeError(f"--logical-cpus must be from 1 to {_MAX_LOGICAL_CPUS}")
     if not config.option.tf_logs:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # By default TensorFlow takes all of a card's memory, from other jobs and our own workers.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    described = environment.describe(config.option.label)
+    described, log = environment.describe(config.option.label, config.option.logical_cpus)
+    if config.option.tf_logs:
+        print(log, file=sys.stderr)
+    if wants_every_gpu(config.option.device) or (config.option.expect_gpus or 0) > 0:
+        nvidia.require_every_card(described, log, config.option.expect_gpus)
     devices = select_devices(described["devices"], config.option.device)
     config.stash[SUBJECT] = Subject(described, devices)

@@ -1,0 +1,1 @@
+"""What a device must do beyond right arithmetic: precision modes, memory, and work in parallel."""
