@@ -21,7 +21,7 @@ from checks.engine.trial import Expectation
 from checks.ops.table import OPS
 from checks.programs.calls import array, tensor
 from fixtures import mnist
-from reference import training
+from reference import descent
 from reference.modes import staged
 from reference.optimizers import Momentum
 from reference.perceptron import Perceptron
@@ -90,13 +90,13 @@ def workload_cases(pattern: str) -> Iterator[Case]:
 def _epoch(network: Any, mode: str, dtype: str) -> tuple[Any, list[tf.Tensor]]:
     (X, y), rng, optimizer = mnist.test(), np.random.default_rng(0), Momentum()
     model = to_tensors(network.initial(rng, np.ones(784), 10), dtype)
-    batches = training.shuffled_batches(rng, len(X), _STEPS)
+    batches = descent.shuffled_batches(rng, len(X), _STEPS)
 
     def epoch(X: tf.Tensor, y: tf.Tensor, batches: tf.Tensor, *leaves: tf.Tensor) -> Any:
         start = tf.nest.pack_sequence_as(model, leaves)
         slots = [optimizer.initial_slots(param) for param in tf.nest.flatten(start.params)]
         rates, keys = tf.fill([_STEPS], tf.constant(0.02, dtype)), tf.zeros(_STEPS, tf.uint64)
-        end = training._epoch(network, optimizer, None, start, slots, (X, y), batches, rates, keys)
+        end = descent.descend(network, optimizer, None, start, slots, (X, y), batches, rates, keys)
         return tf.nest.flatten(end[0].params)
 
     inputs = [tensor(X, dtype), tf.constant(y), tf.constant(batches)]

@@ -1,27 +1,24 @@
 """What gradient-trained classifiers share: scikit-learn's interface around the training loop."""
 
-import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.model_selection import train_test_split
-from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reference import optimizers, parameters
+from reference.checkpoints import History
+from reference.estimator import GradientEstimator
 from reference.losses import LOSSES
 from reference.objective import Batch, Model, Objective
 from reference.scaling import Scaling
-from reference.schedules import SCHEDULES
-from reference.tensors import Array, Tree, to_arrays, to_tensors
-from reference.training import History, Phase, train
-
-_PREDICTION_ROWS = 8192
+from reference.tensors import Array, Tree, by_blocks, to_tensors
 
 
 class Network(Objective):
@@ -36,24 +33,20 @@ class Network(Objective):
         """Return (samples, classes) scores and the new buffers."""
 
 
-class GradientClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+class GradientClassifier(ClassifierMixin, GradientEstimator):  # type: ignore[misc]
     """Subclasses name their `Network` and their defaults; docs/reference.md has the parameters."""
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = parameters.TRAINING | {
+    _parameter_constraints: ClassVar[dict[str, Any]] = GradientEstimator._parameter_constraints | {
         "loss": [parameters.one_of(LOSSES)],
         "l2": [parameters.NON_NEGATIVE],
-        "batch_size": [parameters.COUNT],
         "standardize": ["boolean"],
         "early_stopping": ["boolean"],
         "validation_fraction": [parameters.FRACTION],
         "patience": [parameters.COUNT],
         "warm_start": ["boolean"],
     }
-    _default_rates: ClassVar[dict[type, float]]
-    _default_epochs: ClassVar[int]
-    _default_steps: ClassVar[int]  # a small data set needs more epochs to take enough steps
+    _prediction_rows: ClassVar[int] = 8192
 
-    model_: Model
     scaling_: Scaling
     classes_: Array
 
@@ -64,7 +57,7 @@ class GradientClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[m
         """Learn from (samples, features) `X` and one label a sample."""
         self._validate_params()
         resuming = self.warm_start and hasattr(self, "model_")
-        inputs, y = validate_data(self, X, y, ensure_all_finite=False, reset=not resuming)
+        inputs, y = self._validated(X, y, ensure_all_finite=False, reset=not resuming)
         inputs = inputs.astype(np.uint8) if inputs.dtype == bool else inputs
         check_classification_targets(y)
         classes, labels = np.unique(np.asarray(y), return_inverse=True)
@@ -74,17 +67,16 @@ class GradientClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[m
             raise ValueError(f"warm_start needs the first fit's classes, {self.classes_}, in y")
 
         scaled = self.standardize and not resuming
-        scaling = Scaling.of(inputs) if scaled else Scaling.identity(inputs)
+        scaling = self._scaling(inputs) if scaled else Scaling.identity(inputs)
         scaling = self.scaling_ if resuming else scaling
-        rng, network = parameters.generator(self.random_state), self._network()
+        rng, network = parameters.resumable_generator(self), self._network()
         untrained = to_tensors(network.initial(rng, scaling.scale, len(classes)), self.dtype)
         start = to_tensors(self.model_, self.dtype) if resuming else untrained
         data, validation = self._split(inputs, labels.astype(np.int32), scaling, rng)
         model, history = self._minimize(network, start, untrained, data, validation, rng)
 
-        self.network_, self.model_, self.scaling_ = network, to_arrays(model), scaling
-        self.classes_, self.n_iter_ = classes, len(history.loss)
-        self.loss_curve_, self.validation_loss_curve_ = history.loss, history.validation_loss
+        self.classes_, self.scaling_ = classes, scaling
+        self._keep(network, model, history)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -95,18 +87,28 @@ class GradientClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[m
         """(samples, classes), in the order of `classes_`."""
         return np.asarray(tf.nn.softmax(self._logits(X)))
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
+    def _validated(self, X: ArrayLike, *labels: Any, reset: bool, **options: Any) -> Any:
+        return validate_data(self, X, *labels, reset=reset, **options)
+
+    def _scaling(self, X: Array) -> Scaling:
+        return Scaling.of(X)
+
+    def _serving(self) -> tuple[Callable[..., Any], Any]:
+        def probabilities(x: tf.Tensor) -> tf.Tensor:
+            model = to_tensors(self.model_, self.dtype)
+            return tf.nn.softmax(self.network_.logits(model, self.scaling_.in_graph(x), None)[0])
+
+        return probabilities, tf.TensorSpec([None, self.n_features_in_], self.dtype, "x")
 
     def _logits(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        inputs = validate_data(self, X, reset=False)
+        inputs = self._validated(X, reset=False)
         model = to_tensors(self.model_, self.dtype)
-        blocks = (
-            self.network_.logits(model, self.scaling_.apply(inputs[rows], self.dtype), None)[0]
-            for rows in gen_batches(len(inputs), _PREDICTION_ROWS)
-        )
-        return np.concatenate(list(blocks))
+
+        def logits(rows: Array) -> tf.Tensor:
+            return self.network_.logits(model, self.scaling_.apply(rows, self.dtype), None)[0]
+
+        return by_blocks(logits, inputs, self._prediction_rows)
 
     def _split(
         self, X: Array, labels: Array, scaling: Scaling, rng: np.random.Generator
@@ -124,14 +126,9 @@ class GradientClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[m
         )
         return on_device(kept), on_device(held_out)
 
-    def _phases(self, samples: int) -> list[Phase]:
-        optimizer = optimizers.resolve(self.optimizer)
-        steps_per_epoch = math.ceil(samples / self.batch_size)
-        enough = max(self._default_epochs, math.ceil(self._default_steps / steps_per_epoch))
+    def _default_rate(self, optimizer: optimizers.Optimizer) -> float:
         # Early stopping may keep a model from the schedule's peak, so that peak must be calmer.
-        calm = 4 if self.early_stopping else 1
-        rate = self.learning_rate or self._default_rates[type(optimizer)] / calm
-        return [Phase(optimizer, rate, self.epochs or enough, SCHEDULES[self.schedule])]
+        return super()._default_rate(optimizer) / (4 if self.early_stopping else 1)
 
     def _minimize(
         self,
@@ -142,16 +139,5 @@ class GradientClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[m
         validation: Batch | None,
         rng: np.random.Generator,
     ) -> tuple[Model, History]:
-        return train(
-            network,
-            start,
-            data,
-            self._phases(len(data[0])),
-            batch_size=self.batch_size,
-            rng=rng,
-            mode=self.mode,
-            clip_norm=self.clip_norm,
-            validation=validation,
-            patience=self.patience,
-            untrained=untrained,
-        )
+        stopping = {"validation": validation, "patience": self.patience}
+        return self._train(network, start, data, rng, untrained=untrained, **stopping)

@@ -8,10 +8,10 @@ import tensorflow as tf
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
+from reference.checkpoints import History
 from reference.modes import staged
 from reference.objective import Batch, Model, Objective
 from reference.tensors import Array
-from reference.training import History
 
 METHODS = {"lbfgs": "L-BFGS-B", "cg": "CG"}
 

@@ -1,17 +1,14 @@
 """The multilayer perceptron as a classifier. Its arithmetic is in `perceptron`."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, ClassVar
-
-import numpy as np
 
 from reference import optimizers, parameters
 from reference.activations import ACTIVATIONS
 from reference.classifier import GradientClassifier, Network
 from reference.perceptron import Perceptron, plain_layers
 from reference.tensors import Array
-from reference.training import Phase
+from reference.training import Phase, Place
 
 
 class MLPClassifier(GradientClassifier):
@@ -65,34 +62,13 @@ class MLPClassifier(GradientClassifier):
         validation_fraction: float = 0.1,
         patience: int = 5,
         warm_start: bool = False,
+        checkpoint: Place = None,
+        log_dir: Place = None,
         mode: str = "graph",
         dtype: str = "float32",
         random_state: parameters.RandomState = None,
     ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.activation = activation
-        self.loss = loss
-        self.label_smoothing = label_smoothing
-        self.l1 = l1
-        self.l2 = l2
-        self.dropout = dropout
-        self.batch_norm = batch_norm
-        self.optimizer = optimizer
-        self.learning_rate = learning_rate
-        self.schedule = schedule
-        self.epochs = epochs
-        self.finish_epochs = finish_epochs
-        self.finish_learning_rate = finish_learning_rate
-        self.batch_size = batch_size
-        self.clip_norm = clip_norm
-        self.standardize = standardize
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.patience = patience
-        self.warm_start = warm_start
-        self.mode = mode
-        self.dtype = dtype
-        self.random_state = random_state
+        parameters.store(self, locals())
 
     @property
     def coefs_(self) -> list[Array]:
@@ -108,13 +84,10 @@ class MLPClassifier(GradientClassifier):
         return [self.scaling_.unscale(*first), *rest]
 
     def _network(self) -> Network:
-        hidden = np.atleast_1d(self.hidden_layer_sizes).tolist()
-        if not all(isinstance(width, Integral) and int(width) > 0 for width in hidden):
-            raise ValueError(f"hidden_layer_sizes must be positive integers, not {hidden}")
         if self.batch_norm and self.batch_size == 1:
             raise ValueError("batch_norm needs a batch_size above 1: one sample has no variance")
         return Perceptron(
-            hidden=tuple(hidden),
+            hidden=parameters.sizes(self, "hidden_layer_sizes"),
             activation=self.activation,
             loss_name=self.loss,
             label_smoothing=float(self.label_smoothing),

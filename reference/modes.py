@@ -21,7 +21,7 @@ def staged(function: Callable[..., Any], mode: str, *settings: Hashable) -> Call
     bound = partial(function, *settings)
     if mode == "eager":
         return bound
-    compiled: Callable[..., Any] = tf.function(
-        lambda *tensors: bound(*tensors), jit_compile=mode == "xla", autograph=False
-    )
+    # TensorFlow counts traces by code object, and would warn as if all of ours were one function.
+    distinct = partial(lambda *tensors: bound(*tensors))
+    compiled: Callable[..., Any] = tf.function(distinct, jit_compile=mode == "xla", autograph=False)
     return compiled

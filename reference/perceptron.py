@@ -8,12 +8,10 @@ import tensorflow as tf
 
 from reference.activations import ACTIVATIONS, LINEAR
 from reference.classifier import Network
-from reference.layers import BATCH_NORM_EPSILON, batch_norm, dense, dropout
+from reference.layers import BATCH_NORM_EPSILON, dense, dropout, normalise
 from reference.losses import LOSSES, penalty, targets
 from reference.objective import Batch, Model
 from reference.tensors import Array, Tree
-
-MOMENT_DECAY = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,11 +48,8 @@ class Perceptron(Network):
         for depth, layer in enumerate(hidden_layers):
             x = dense(x, *layer)
             if self.normalised:
-                moments = running[depth]
-                if key is not None:
-                    moments = tf.nn.moments(x, axes=[0])
-                    running[depth] = tuple(map(_moving_average, running[depth], moments))
-                x = batch_norm(x, *moments, *model.params["norm"][depth])
+                norm = model.params["norm"][depth]
+                x, running[depth] = normalise(x, running[depth], *norm, training=key is not None)
             x = ACTIVATIONS[self.activation].function(x)
             if self.dropout_rate and key is not None:
                 x = dropout(x, key, rate=self.dropout_rate, stream=depth)
@@ -79,7 +74,3 @@ def plain_layers(model: Model) -> list[tuple[Array, Array]]:
         stretch = gain / np.sqrt(variance + BATCH_NORM_EPSILON)
         layers[depth] = weights * stretch, (bias - mean) * stretch + shift
     return layers
-
-
-def _moving_average(average: tf.Tensor, latest: tf.Tensor) -> tf.Tensor:
-    return MOMENT_DECAY * average + (1 - MOMENT_DECAY) * latest

@@ -7,12 +7,13 @@ import numpy as np
 import tensorflow as tf
 
 from reference import full_batch, optimizers, parameters
+from reference.checkpoints import History
 from reference.classifier import GradientClassifier, Network
 from reference.layers import dense
 from reference.losses import LOSSES, penalty, targets
 from reference.objective import Batch, Model
 from reference.tensors import Array, Tree
-from reference.training import History
+from reference.training import Place
 
 _FULL_BATCH_ITERATIONS = 1000
 
@@ -76,27 +77,13 @@ class SoftmaxClassifier(GradientClassifier):
         validation_fraction: float = 0.1,
         patience: int = 5,
         warm_start: bool = False,
+        checkpoint: Place = None,
+        log_dir: Place = None,
         mode: str = "graph",
         dtype: str = "float32",
         random_state: parameters.RandomState = None,
     ) -> None:
-        self.loss = loss
-        self.l2 = l2
-        self.optimizer = optimizer
-        self.learning_rate = learning_rate
-        self.schedule = schedule
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.clip_norm = clip_norm
-        self.tol = tol
-        self.standardize = standardize
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.patience = patience
-        self.warm_start = warm_start
-        self.mode = mode
-        self.dtype = dtype
-        self.random_state = random_state
+        parameters.store(self, locals())
 
     @property
     def coef_(self) -> Array:
@@ -121,6 +108,8 @@ class SoftmaxClassifier(GradientClassifier):
     ) -> tuple[Model, History]:
         if self.optimizer not in full_batch.METHODS:
             return super()._minimize(network, start, untrained, data, validation, rng)
+        if self.checkpoint is not None or self.log_dir is not None:
+            raise ValueError(f"{self.optimizer} runs in SciPy, with no checkpoint or log_dir")
         return full_batch.minimize(
             network,
             start,

@@ -1,6 +1,7 @@
 """Move data between NumPy and TensorFlow without needless copies."""
 
 import math
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 Array: TypeAlias = NDArray[Any]
 Tree: TypeAlias = Any  # tensors or arrays, nested in lists, tuples and dicts
 
+FLOATS = [np.float64, np.float32]  # for scikit-learn's validation, which makes all else the first
 _ALIGNMENT = 64  # TensorFlow's CPU kernels abort the process on a buffer aligned to less
 
 
@@ -26,6 +28,16 @@ def borrow(array: Array) -> tf.Tensor:
     if array.ctypes.data % _ALIGNMENT:
         raise ValueError("only an array from aligned_empty can be borrowed")
     return tf.identity(tf.experimental.dlpack.from_dlpack(array.__dlpack__()))
+
+
+def by_blocks(function: Callable[[Any], Any], X: Any, rows: int = 8192) -> Array:
+    """Apply `function` to a few rows at a time, so that its temporaries stay small."""
+    first = np.asarray(function(X[:rows]))
+    result = np.empty((len(X), *first.shape[1:]), first.dtype)
+    result[:rows] = first
+    for start in range(rows, len(X), rows):
+        result[start : start + rows] = function(X[start : start + rows])
+    return result
 
 
 def to_tensors(tree: Tree, dtype: DTypeLike) -> Tree:

@@ -12,10 +12,11 @@ from fixtures import mnist
 from fixtures.oracles import networks
 from reference import MLPClassifier, SoftmaxClassifier
 from reference.activations import ACTIVATIONS
+from reference.descent import shuffled_batches
 from reference.layers import dropout
 from reference.optimizers import Adam, clip_by_global_norm
 from reference.schedules import SCHEDULES
-from reference.training import Phase, shuffled_batches
+from reference.training import Phase
 
 X, Y = datasets.load_iris(return_X_y=True)
 
@@ -113,7 +114,9 @@ def test_an_epoch_sees_every_sample(samples, batch_size):
 
 @given(st.sampled_from(sorted(SCHEDULES)), st.integers(1, 9), st.integers(1, 9))
 def test_every_step_has_a_rate_up_to_the_peak(name, epochs, steps):
-    rates = np.array(list(Phase(Adam(), 0.5, epochs, SCHEDULES[name]).rates(steps)))
+    rates = np.array(
+        [Phase(Adam(), 0.5, epochs, SCHEDULES[name]).rates(e, steps) for e in range(epochs)]
+    )
     assert rates.shape == (epochs, steps)
     assert ((rates > 0) & (rates <= 0.5)).all()
 

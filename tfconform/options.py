@@ -36,11 +36,19 @@ SHARED: dict[str, dict[str, Any]] = {
     "--json": {"metavar": "FILE", "help": "write the results to FILE"},
     "--label": {"metavar": "TEXT", "help": "your name for this run, kept in the result file"},
     "--seed": {"type": int, "default": 0, "metavar": "N", "help": "vary all random inputs"},
+    "--corpus": {
+        "metavar": "FILE",
+        "help": "English text, plain or compressed, for word2vec's full check and benchmark",
+    },
     "--tf-logs": {"action": "store_true", "help": "show TensorFlow's own log messages"},
 }
 BY_COMMAND: dict[str, dict[str, dict[str, Any]]] = {
     "check": {
         "--fail-on-known": {"action": "store_true", "help": "exit 1 on known faults too"},
+        "--pictures": {
+            "metavar": "FOLDER",
+            "help": "draw what each technique learns, as PNGs there",
+        },
         "--scripts": {
             "metavar": "FOLDER",
             "help": "write each wrong answer there as a standalone script for a bug report",

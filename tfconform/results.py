@@ -44,6 +44,7 @@ class Check:
     op: str | None = None  # its entry in the op table
     backend: str | None = None  # None for the user's own settings
     findings: list[Finding] = field(default_factory=list)
+    pictures: list[str] = field(default_factory=list)  # files in the --pictures folder
     quantity: str | None = None  # the next three belong to a quality target
     measured: float | None = None
     target: float | None = None

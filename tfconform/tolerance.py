@@ -140,6 +140,31 @@ def directional(precision: Precision, *, scale: float, length: int) -> float:
     return (rounding + summing + FINITE_DIFFERENCE_ERROR) * scale + precision.smallest
 
 
+def stopped_search(expected: Array, precision: Precision) -> float:
+    """For scikit-learn's t-SNE affinities, whose search stops within 1e-5 of the entropy."""
+    return _share_of_largest(expected, ELEMENTWISE_UNITS * 1e-5)
+
+
+def tabulated_sigmoid(expected: Array, precision: Precision) -> float:
+    """For gensim, which reads its sigmoid from a table in steps of 12/1000."""
+    return _share_of_largest(expected, 2 * 12 / 1000)
+
+
+def interpolated(*, spacing: float) -> Tolerance:
+    """Quadratic interpolation of a kernel about 1 wide errs as the cube of the grid's spacing."""
+    return lambda expected, precision: _share_of_largest(expected, spacing**3)
+
+
+def correlation_error(correlation: float, samples: int) -> float:
+    """The standard error of a rank correlation."""
+    return (1 - correlation**2) / math.sqrt(samples - 1)
+
+
+def share_error(share: float, samples: int) -> float:
+    """The standard error of the difference of two shares, each of `samples` answers."""
+    return math.sqrt(2 * max(share * (1 - share), 1 / samples) / samples)
+
+
 def monotonic_slack(precision: Precision) -> float:
     """Half types are computed in float32 and rounded once, which keeps order. Others may wobble."""
     return ELEMENTWISE_UNITS * min(precision.epsilon, Precision.of("float32").epsilon)

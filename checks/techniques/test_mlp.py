@@ -7,9 +7,10 @@ import pytest
 import tensorflow as tf
 from sklearn import neural_network
 
+from checks.techniques.support import exactly_held, flat, hold_loss_and_gradient, randomised
 from fixtures import mnist
 from fixtures.oracles import networks
-from reference import MLPClassifier
+from reference import MLPClassifier, pictures
 from reference.modes import staged
 from reference.objective import Model
 from reference.optimizers import RMSProp
@@ -17,6 +18,7 @@ from reference.perceptron import Perceptron
 from reference.tensors import Array, to_arrays, to_tensors
 from tfconform import tolerance
 from tfconform.plugin.judging import Compare, Target
+from tfconform.plugin.pictures import Picture
 
 pytestmark = [
     pytest.mark.usefixtures("device"),
@@ -39,23 +41,14 @@ def random_problem(
     network: Perceptron, rng: np.random.Generator, dtype: str
 ) -> tuple[Model, Array]:
     """Weights and inputs in float64 that `dtype` holds exactly."""
-
-    def draw(like: Array) -> Array:
-        return (rng.standard_normal(like.shape) / 2).astype(dtype).astype(np.float64)
-
-    model = network.initial(rng, np.ones(FEATURES), CLASSES)
-    model = model._replace(params=tf.nest.map_structure(draw, model.params))
-    return model, draw(np.empty((SAMPLES, FEATURES)))
+    model = randomised(network.initial(rng, np.ones(FEATURES), CLASSES), rng, dtype)
+    return model, exactly_held(rng, (SAMPLES, FEATURES), dtype)
 
 
 def gradients(network: Perceptron, model: Model, X: Array, mode: str, dtype: str) -> Any:
     batch, key = (tf.constant(X, dtype), tf.constant(LABELS)), tf.constant(0, tf.uint64)
     step = staged(Perceptron.gradients, mode, network)
     return to_arrays(step(to_tensors(model, dtype), batch, key))
-
-
-def flat(tree: Any) -> Array:
-    return np.concatenate([np.ravel(leaf) for leaf in tf.nest.flatten(tree)])
 
 
 @pytest.mark.api("tf.GradientTape", "tf.math.sigmoid", "tf.math.tanh", "tf.nn.relu")
@@ -104,20 +97,15 @@ def test_mlp_against_numpy(
         normalised=True,
     )
     model, X = random_problem(network, rng, dtype)
-    leaves = tf.nest.flatten(model.params)
 
-    def objective(vector: Array) -> Any:
-        pieces = np.split(vector, np.cumsum([leaf.size for leaf in leaves])[:-1])
-        shaped = [piece.reshape(leaf.shape) for piece, leaf in zip(pieces, leaves, strict=True)]
-        params = tf.nest.pack_sequence_as(model.params, shaped)
+    def objective(params: Any) -> Any:
         scores = networks.logits(X, params["dense"], activation, params["norm"])
         magnitude = sum(np.sum(w * np.sign(w.real)) for w, _ in params["dense"])
         return networks.loss(loss, scores, LABELS, 0.125) + 0.01 * magnitude
 
-    value, slopes, _ = gradients(network, model, X, mode, dtype)
-    compare(value, objective(flat(leaves)), THROUGH_LAYERS, what="loss")
-    expected = networks.gradient(objective, flat(leaves))
-    compare(flat(slopes), expected, THROUGH_LAYERS, what="gradient")
+    hold_loss_and_gradient(
+        network, model, (X, LABELS), objective, mode=mode, allowed=THROUGH_LAYERS, compare=compare
+    )
 
 
 @pytest.mark.api("tf.math.sigmoid")
@@ -147,8 +135,12 @@ def test_mlp_training_steps(mode: str, seed: int, compare: Compare) -> None:
 
 @pytest.mark.api("tf.math.tanh")
 @pytest.mark.fastest("xla")
-def test_mlp_mnist(mode: str, seed: int, target: Target) -> None:
+def test_mlp_mnist(mode: str, seed: int, target: Target, picture: Picture) -> None:
     model = MLPClassifier(300, activation="tanh", mode=mode, random_state=seed).fit(*mnist.train())
+    fields = model.coefs_[0].T[:40].reshape(-1, 28, 28)
+    picture("mlp_fields", lambda: pictures.weights({"Hidden units' weights": fields}))
+    picture("mlp_activations", pictures.activations)
+    picture("mlp_learning_curve", lambda: pictures.learning_curves(model))
     target.under("mlp, 300 tanh: MNIST test error rate", mnist.test().error_rate(model), 0.025)
 
 

@@ -8,10 +8,11 @@ from sklearn import datasets, linear_model, model_selection
 
 from fixtures import mnist
 from fixtures.oracles import networks
-from reference import SoftmaxClassifier
+from reference import SoftmaxClassifier, pictures
 from reference.optimizers import OPTIMIZERS, RMSProp
 from tfconform import tolerance
 from tfconform.plugin.judging import Compare, Target
+from tfconform.plugin.pictures import Picture
 from tfconform.tolerance import Array
 
 pytestmark = [
@@ -86,8 +87,11 @@ def test_softmax_iris(mode: str, seed: int, target: Target) -> None:
 
 
 @pytest.mark.fastest("graph")
-def test_softmax_mnist(mode: str, seed: int, target: Target) -> None:
+def test_softmax_mnist(mode: str, seed: int, target: Target, picture: Picture) -> None:
     model = SoftmaxClassifier(mode=mode, random_state=seed).fit(*mnist.train())
+    fields = model.coef_.reshape(-1, 28, 28)
+    picture("softmax_fields", lambda: pictures.weights({"Each digit's weights": fields}, columns=5))
+    picture("softmax_learning_curve", lambda: pictures.learning_curves(model))
     target.under("softmax: MNIST test error rate", mnist.test().error_rate(model), 0.075)
 
 

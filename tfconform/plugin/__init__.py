@@ -7,5 +7,6 @@ pytest_plugins = [
     "tfconform.plugin.judging",
     "tfconform.plugin.devices",
     "tfconform.plugin.lanes",
+    "tfconform.plugin.pictures",
     "tfconform.plugin.benchmarking",
 ]

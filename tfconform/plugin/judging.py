@@ -56,7 +56,11 @@ class Target:
         check.higher_is_better = higher_is_better
         error, allowed = check.measured, check.target
         if higher_is_better:
-            error, allowed = (1 - error, 1 - allowed) if goal < 1 else (allowed, max(error, 1e-300))
+            error, allowed = (
+                (1 - error, 1 - allowed)
+                if quantity.endswith("accuracy")
+                else (allowed, max(error, 1e-300))
+            )
         check.margin = error / allowed
         if not (measured >= goal if higher_is_better else measured < goal):
             raise WrongAnswerError(

@@ -1,5 +1,6 @@
 """Gather every check's outcome, decide the exit code and write the result file."""
 
+import os
 import time
 from collections.abc import Generator, Sequence
 from pathlib import Path
@@ -134,4 +135,6 @@ class Recorder:
             environment = self.config.stash[SUBJECT].environment
             document |= {"environment": environment, "checks": outcomes(untimed)}
             document["faults"] = self._faults()
+        if folder := self.config.option.pictures:  # relative, so that the two can move together
+            document["pictures"] = os.path.relpath(folder, Path(self.config.option.json).parent)
         return document | {"level": self.config.option.level, "seed": self.config.option.seed}

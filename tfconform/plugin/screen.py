@@ -101,5 +101,6 @@ class Screen:
         flags += [f"--device={device}" for device in option.device or []]
         flags += [f"--expect-gpus={option.expect_gpus}"] * (option.expect_gpus is not None)
         flags += [f"--logical-cpus={option.logical_cpus}"] * (option.logical_cpus > 1)
+        flags += [f"--corpus={option.corpus}"] * bool(option.corpus)
         flags += ["--peers"] * option.peers
         return f"{option.front or 'pytest'} {shlex.join(flags)}".strip()

@@ -61,12 +61,17 @@ def _prepare(config: pytest.Config) -> None:
     if config.option.json is not None:
         config.option.json = str(Path(config.option.json).expanduser().absolute())
         results.require_writable(Path(config.option.json))
-    if config.option.scripts is not None:
-        folder = Path(config.option.scripts).expanduser().absolute()
-        with contextlib.suppress(OSError):  # the next line says what is wrong
-            folder.mkdir(parents=True, exist_ok=True)
-        results.require_writable(folder / "script.py")
-        config.option.scripts = str(folder)
+    for option in ("scripts", "pictures"):
+        if (given := getattr(config.option, option)) is not None:
+            folder = Path(given).expanduser().absolute()
+            with contextlib.suppress(OSError):  # the next line says what is wrong
+                folder.mkdir(parents=True, exist_ok=True)
+            results.require_writable(folder / "file")
+            setattr(config.option, option, str(folder))
+    if config.option.corpus is not None:
+        config.option.corpus = str(Path(config.option.corpus).expanduser().absolute())
+        if not Path(config.option.corpus).is_file():
+            raise CannotJudgeError(f"--corpus {config.option.corpus}: no such file")
     if config.option.seed < 0 or (config.option.expect_gpus or 0) < 0:
         raise CannotJudgeError("--seed and --expect-gpus must not be negative")
     if not 1 <= config.option.logical_cpus <= _MAX_LOGICAL_CPUS:
