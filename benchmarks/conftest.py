@@ -1,5 +1,6 @@
 import gc
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -18,6 +19,23 @@ def measure(benchmark: Any, pacer: Any, request: pytest.FixtureRequest) -> Any:
     device = request.getfixturevalue("device") if "device" in request.fixturenames else HOST
     bus = nvidia.bus_id(request.config.stash[SUBJECT].environment, device)
     return Measure(benchmark, pacer, device, declared_on_host(request.node), bus)
+
+
+class Corpus(NamedTuple):
+    path: Path
+    facts: dict[str, Any]
+
+
+@pytest.fixture
+def corpus(pytestconfig: pytest.Config) -> Corpus:
+    """The ratio wanted is for millions of words: on gensim's small corpus, compiling is half."""
+    from fixtures import words
+
+    given = pytestconfig.option.corpus
+    path = Path(given or words.STEMMED)
+    return Corpus(
+        path, {"data_bytes": path.stat().st_size} | ({} if given else {"ratio_wanted": None})
+    )
 
 
 def pytest_collection_finish() -> None:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import metrics
 
-from fixtures import mnist
+from benchmarks import problems
+from fixtures import maps, mnist, words
 from tfconform.comparison import WrongAnswerError
 from tfconform.tolerance import Array
 from tfconform.verdict import figure
 
 BATCH_SIZE = 200  # of the epoch jobs, where everyone follows one recipe
+LLOYD_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -37,33 +39,116 @@ class Inference(NamedTuple):
     run: Callable[[Any], Any]  # the fitted model
     error: Callable[[Any], float]  # of what that returns; held to the job's limit
 
-
-@cache
-def regression_problem() -> tuple[Array, Array, Array]:
-    """1,000,000 x 100 inputs in float64, noiseless outputs, and the true coefficients."""
-    rng = np.random.default_rng(0)
-    X, coefficients = rng.random((1_000_000, 100)), rng.uniform(1, 2, 100)
-    return X, X @ coefficients + 3, coefficients
+    def of(self, model: Any) -> float:
+        return self.error(self.run(model))
 
 
-def _coefficient_error(model: Any) -> float:
-    return float(np.max(np.abs(model.coef_ / regression_problem()[2] - 1)))
+def _relative(got: Array, expected: Array) -> float:
+    return float(np.max(np.abs(got / expected - 1)))
 
 
-def _mnist_error(model: Any) -> float:
-    return mnist.test().error_rate(model)
+def _squared(got: Array, expected: Array) -> float:
+    return float(np.mean((got - expected) ** 2))
 
 
-_PREDICT = Inference(
-    lambda model: model.predict(regression_problem()[0]),
-    lambda y: float(np.max(np.abs(y / regression_problem()[1] - 1))),
-)
+def _inertia(model: Any) -> float:
+    _, distances = metrics.pairwise_distances_argmin_min(
+        problems.patches(), model.cluster_centers_.astype(np.float32)
+    )
+    return float(np.mean(distances**2))
+
+
+def _dissimilarity(model: Any) -> float:
+    scores = (
+        words.score(model.words_, model.vectors_, stemmed=s).similarity for s in (False, True)
+    )
+    return 1 - max(scores)
+
+
+def _ranking(test: Callable[[], Any]) -> Inference:
+    return Inference(
+        lambda model: model.predict_proba(test().iloc[:, :-1])[:, 1],
+        lambda chances: 1 - float(metrics.roc_auc_score(test().iloc[:, -1], chances)),
+    )
+
+
+def _map_error(everything: bool) -> Callable[[Any], float]:
+    return lambda Y: maps.neighbour_error(np.asarray(Y), problems.digit_components(everything).y)
+
+
+def _pair(
+    name: str,
+    quantity: str,
+    inference: Inference,
+    limits: tuple[float, float],
+    wanted: float,
+    epoch_wanted: float | None = None,
+) -> tuple[Job, Job]:
+    """To the target from scratch by any recipe, and one warm epoch of the same recipe for all."""
+    return (
+        Job(name, 1, quantity, inference.of, limits[0], wanted, inference=inference),
+        Job(f"{name}_epoch", 1, quantity, inference.of, limits[1], epoch_wanted, warm=True),
+    )
+
+
 _READ_DIGITS = Inference(
-    lambda model: model.predict(mnist.test().X), lambda y: float(np.mean(y != mnist.test().y))
+    lambda m: m.predict(mnist.test().X), lambda y: float(np.mean(y != mnist.test().y))
 )
+_ADD = Inference(
+    lambda m: m.predict(problems.adding(True)[0]), lambda y: _squared(y, problems.adding(True)[1])
+)
+_REBUILD = Inference(
+    lambda m: m.inverse_transform(m.transform(mnist.test().X)),
+    lambda X: _squared(X, mnist.test().X),
+)
+_RANK_ADULTS = _ranking(problems.adult_test)
 
-REGRESSION = Job("regression", 1, "relative error", _coefficient_error, 1e-9, 2, inference=_PREDICT)
-SOFTMAX = Job("softmax", 1, "error rate", _mnist_error, 0.075, 5, inference=_READ_DIGITS)
-SOFTMAX_EPOCH = Job("softmax_epoch", 1, "error rate", _mnist_error, 0.1, warm=True)
-MLP = Job("mlp", 1, "error rate", _mnist_error, 0.025, 3, inference=_READ_DIGITS)
-MLP_EPOCH = Job("mlp_epoch", 1, "error rate", _mnist_error, 0.05, ratio_wanted=1.7, warm=True)
+SOFTMAX, SOFTMAX_EPOCH = _pair("softmax", "error rate", _READ_DIGITS, (0.075, 0.1), 5)
+MLP, MLP_EPOCH = _pair("mlp", "error rate", _READ_DIGITS, (0.025, 0.05), 3, 1.7)
+CNN, CNN_EPOCH = _pair("cnn", "error rate", _READ_DIGITS, (0.01, 0.05), 8)
+LSTM, LSTM_EPOCH = _pair("lstm", "squared error", _ADD, (0.02, 0.15), 2)
+AUTOENCODER, AUTOENCODER_EPOCH = _pair("autoencoder", "squared error", _REBUILD, (0.011, 0.025), 2)
+TABULAR, TABULAR_EPOCH = _pair(
+    "tabular", "1 - AUC", _ranking(lambda: problems.people()[1]), (0.15, 0.2), 2
+)
+TABULAR_ADULT = Job("tabular_adult", 1, "1 - AUC", _RANK_ADULTS.of, 0.095, 2)
+REGRESSION = Job(
+    "regression",
+    1,
+    "relative error",
+    lambda m: _relative(m.coef_, problems.regression()[2]),
+    1e-9,
+    2,
+    inference=Inference(
+        lambda m: m.predict(problems.regression()[0]),
+        lambda y: _relative(y, problems.regression()[1]),
+    ),
+)
+PCA = Job(
+    "pca",
+    1,
+    "relative error",
+    lambda m: _relative(m.explained_variance_, problems.digit_variances()),
+    1e-3,
+    1,
+    inference=Inference(
+        lambda m: m.transform(mnist.train().X),
+        lambda codes: _relative(codes.var(axis=0, dtype=float), problems.digit_variances()),
+    ),
+)
+# The limit is 1% above where scikit-learn's default fit converges.
+KMEANS = Job(
+    "kmeans",
+    1,
+    "inertia a point",
+    _inertia,
+    87.35,
+    2,
+    inference=Inference(
+        lambda m: m.score(problems.patches()), lambda score: -score / len(problems.patches())
+    ),
+)
+KMEANS_EPOCH = Job("kmeans_epoch", 1, "inertia a point", _inertia, 100, warm=True)
+TSNE = Job("tsne", 1, "1-NN error rate", _map_error(False), 0.05, 2)
+TSNE_70000 = Job("tsne_70000", 1, "1-NN error rate", _map_error(True), 0.032, 2)
+WORD2VEC = Job("word2vec", 1, "1 - WordSim", _dissimilarity, 0.7, 5)

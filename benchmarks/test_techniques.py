@@ -4,10 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pytest
+from sklearn.preprocessing import normalize
 
+from benchmarks import jobs
 from benchmarks.recipes import RECIPES, Recipe
 from benchmarks.timing import Measure, Workload
+from fixtures import words
+from reference import Word2Vec
+from tfconform import comparison, tolerance
 
 pytestmark = pytest.mark.usefixtures("device")
 _last_fitted: dict[str, Any] = {}  # spares inference a second training
@@ -26,7 +32,7 @@ def _training(recipe: Recipe) -> Callable[..., None]:
         _last_fitted.clear()
         measure(recipe.job, fit_and_keep, mode=mode)
 
-    return test
+    return pytest.mark.full(test) if recipe.full else test
 
 
 def _inference(recipe: Recipe) -> Callable[..., None]:
@@ -46,6 +52,34 @@ def _inference(recipe: Recipe) -> Callable[..., None]:
         measure.time(workload, mode)
 
     return test
+
+
+@pytest.mark.fastest("xla")
+def test_word2vec(measure: Measure, mode: str, seed: int, corpus: Any) -> None:
+    model = Word2Vec(epochs=3, mode=mode, random_state=seed)
+    measure(jobs.WORD2VEC, lambda: model.fit(corpus.path), mode=mode, **corpus.facts)
+
+
+@pytest.mark.parametrize("mode", ["eager"])
+def test_word2vec_inference(measure: Measure, mode: str, seed: int) -> None:
+    """A thousand analogies."""
+    model = Word2Vec(epochs=1, random_state=seed).fit(words.STEMMED)
+    asked = np.random.default_rng(seed).integers(len(model.words_), size=(1000, 3))
+    questions, unit = (
+        np.array(model.words_)[asked].tolist(),
+        normalize(model.vectors_.astype(float)),
+    )
+    sought = unit[asked[:, 1]] - unit[asked[:, 0]] + unit[asked[:, 2]]
+    closeness = sought @ unit.T
+    np.put_along_axis(closeness, asked, -np.inf, axis=1)
+
+    def verify(answers: list[str]) -> dict[str, Any]:
+        """By closeness, since two words may tie."""
+        got = np.sum(sought * normalize(model.transform(answers)), axis=1, dtype=np.float32)
+        return {"margin": comparison.margin(got, closeness.max(axis=1), tolerance.tf32(length=100))}
+
+    run = partial(model.analogies, questions)
+    measure.time(Workload(group="word2vec_inference", revision=1, run=run, verify=verify), mode)
 
 
 for _recipe in RECIPES:

@@ -3,7 +3,8 @@
 import gc
 import math
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
@@ -21,6 +22,7 @@ from tfconform.plugin.benchmarking import Pacer
 _SHORTEST_ROUND_SECONDS = 0.02  # a faster workload is called many times a round
 _EPOCHS_TO_VERIFY = 3
 _WARMS_ITSELF_SECONDS = 2  # beyond this, what happens once a process is lost in the total
+_pauses: list[float] = []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +53,7 @@ class Measure:
         *,
         implementation: str = "reference",
         mode: str | None = None,
+        **facts: Any,
     ) -> None:
         """Time `fit`, whose result must meet the job's limit."""
         workload = Workload(
@@ -60,7 +63,7 @@ class Measure:
             verify=lambda model: job.verify(job.error(model)),
             cold=not job.warm,
             calls_to_verify=_EPOCHS_TO_VERIFY if job.warm else 1,
-            facts={"implementation": implementation, "ratio_wanted": job.ratio_wanted},
+            facts={"implementation": implementation, "ratio_wanted": job.ratio_wanted} | facts,
         )
         self.time(workload, mode)
 
@@ -135,13 +138,22 @@ class Measure:
         return f"{self.device} {reason}" if reason else None
 
 
+@contextmanager
+def untimed() -> Iterator[None]:
+    """Stop the clock, for a peer to see whether it has met the limit."""
+    start = time.perf_counter()
+    yield
+    _pauses.append(time.perf_counter() - start)
+
+
 def _clock(run: Callable[[], Any], calls: int = 1) -> tuple[float, Any]:
+    _pauses.clear()
     start = time.perf_counter()
     for _ in range(calls):
         result = None  # or two results would be alive at once
         result = run()
     tf.test.experimental.sync_devices()  # ops return before they finish
-    return (time.perf_counter() - start) / calls, result
+    return (time.perf_counter() - start - sum(_pauses)) / calls, result
 
 
 def least_effort(job: Job, fit: Callable[[int], Any], efforts: range) -> int:

@@ -1,13 +1,11 @@
 import gc
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 from threadpoolctl import threadpool_limits
 
-from fixtures.downloads import DataUnavailableError
-from tfconform.exits import CannotJudgeError
 from tfconform.placement import HOST
 from tfconform.plugin.judging import check_of
 from tfconform.plugin.subject import SUBJECT
@@ -19,22 +17,17 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     items[:] = [i for i in items if not check_of(i).backend or check_of(i).device == HOST]
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call() -> Generator[None]:
-    """Missing data says nothing about TensorFlow, so it is neither a pass nor a failure."""
-    try:
-        yield
-    except DataUnavailableError as error:
-        raise CannotJudgeError(str(error)) from None
-
-
 @pytest.fixture(scope="session", autouse=True)
-def _drop_traces() -> Iterator[None]:
-    """TensorFlow 2.13 prints a traceback for each traced function that lives until exit."""
+def _lean_session() -> Iterator[None]:
     from reference.modes import staged
 
-    yield
-    staged.cache_clear()
+    # Full collections would otherwise walk all of TensorFlow's modules again and again, and idle
+    # BLAS and OpenMP threads would spin on the cores of other workers.
+    gc.freeze()
+    with threadpool_limits(1):
+        yield
+    gc.unfreeze()
+    staged.cache_clear()  # TensorFlow 2.13 prints a traceback for each trace that lives until exit
     gc.collect()
 
 
@@ -45,13 +38,8 @@ def runner(pytestconfig: pytest.Config) -> Iterator[Any]:
 
     environment = pytestconfig.stash[SUBJECT].environment
     runner = Runner(environment, keep_all=pytestconfig.option.scripts is not None)
-    # Full collections would otherwise walk all of TensorFlow's modules again and again, and idle
-    # BLAS threads would spin on the cores of other workers.
-    gc.freeze()
-    with threadpool_limits(1, "blas"):
-        yield runner
+    yield runner
     runner.close()
-    gc.unfreeze()
 
 
 @pytest.fixture

@@ -56,6 +56,8 @@ class AutoencoderNet(Objective):
 
         sizes = len(scaling.centre), *self.widths
         encoder, decoder = stack(sizes, self.code_activation), stack(sizes[::-1], "linear")
+        if self.kl:  # start at the target, and clear of the sigmoid's flat ends
+            encoder[-1] = encoder[-1][0] / 4, encoder[-1][1] + logit(self.sparsity)
         if self.squashed:  # start from the mean, as a linear output does
             decoder[-1] = decoder[-1][0], logit(np.clip(scaling.centre, 0.01, 0.99))
         return Model({"encoder": encoder, "decoder": decoder}, buffers=scaling.centre)

@@ -111,14 +111,14 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     def _by_svd(self, X: Array, count: int, dtype: Any) -> tuple[Array, Array, Array, float]:
         assert_all_finite(X, input_name="X")
         mean = X.mean(axis=0, dtype=np.float64)
-        values, axes = staged(_right_singular, self.mode)(tf.constant((X - mean).astype(dtype)))
+        centred = X - mean
+        centred -= centred.mean(axis=0)  # what rounding left of a large mean
+        # X = U S V', so the covariance is V S**2 V' / (samples - 1). QR first spares building U.
+        factor = staged(_triangle, self.mode)(tf.constant(centred.astype(dtype, copy=False)))
+        values, _, axes = tf.linalg.svd(factor)  # never by XLA, whose SVD stops at six digits
         variances = np.square(values, dtype=np.float64) / (len(X) - 1)
         return mean, variances[:count], np.asarray(axes)[:, :count], float(variances.sum())
 
 
-def _right_singular(centred: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """X = U S V', so the covariance is V S**2 V' / (samples - 1). QR first spares building U."""
-    if centred.shape[0] > centred.shape[1]:
-        centred = tf.linalg.qr(centred)[1]
-    values, _, axes = tf.linalg.svd(centred)
-    return values, axes
+def _triangle(centred: tf.Tensor) -> tf.Tensor:
+    return tf.linalg.qr(centred)[1] if centred.shape[0] > centred.shape[1] else centred

@@ -138,10 +138,7 @@ class TabularClassifier(ClassifierMixin, GradientEstimator):  # type: ignore[mis
             (self.schema_.classes(chunk[self.schema_.target]), self._probabilities(chunk))
             for chunk in self._chunks(X, y, with_target=True)
         ]
-        with tf.device("CPU:0"):
-            return metrics.scores(
-                *(tf.constant(np.concatenate(p)) for p in zip(*parts, strict=True))
-            )
+        return metrics.scores(*(tf.constant(np.concatenate(p)) for p in zip(*parts, strict=True)))
 
     def score(self, X: Any, y: ArrayLike | None = None) -> float:
         return self.evaluate(X, y)["accuracy"]

@@ -31,7 +31,11 @@ def run_suite(command: str, python: str | None, arguments: list[str]) -> int:
     else:
         interpreter = overlay.find_interpreter(python)
         installed = overlay.survey_of(interpreter)
-        layers = [*overlay.layers(interpreter, installed, cache), environment.get("PYTHONPATH")]
+        extra = "peers" if "--peers" in arguments else ""
+        layers = [
+            *overlay.layers(interpreter, installed, cache, extra),
+            environment.get("PYTHONPATH"),
+        ]
         environment["PYTHONPATH"] = os.pathsep.join(str(layer) for layer in layers if layer)
         has_bytecode = installed["has_bytecode"]
         rerun += ["--python", python]

@@ -34,12 +34,12 @@ def find_interpreter(given: str) -> str:
     raise CannotJudgeError(f"--python {given}: no such interpreter or environment")
 
 
-def layers(interpreter: str, survey: dict[str, Any], cache: Path) -> list[Path]:
+def layers(interpreter: str, survey: dict[str, Any], cache: Path, extra: str = "") -> list[Path]:
     """Return the folders to put on `interpreter`'s PYTHONPATH, building them on first use."""
     requirements = [
-        line
-        for line in metadata.requires("tfconform") or []
-        if "extra ==" not in line and Requirement(line).name != "uv"
+        f"{needed.name}{needed.specifier}"
+        for needed in map(Requirement, metadata.requires("tfconform") or [])
+        if needed.name != "uv" and (not needed.marker or needed.marker.evaluate({"extra": extra}))
     ]
     packages = [_folder_of("tfconform"), _folder_of("reference")]
 

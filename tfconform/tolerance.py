@@ -146,8 +146,8 @@ def stopped_search(expected: Array, precision: Precision) -> float:
 
 
 def tabulated_sigmoid(expected: Array, precision: Precision) -> float:
-    """For gensim, which reads its sigmoid from a table in steps of 12/1000."""
-    return _share_of_largest(expected, 2 * 12 / 1000)
+    """For gensim, which reads its sigmoid from a table, up to four steps of 12/1000 too low."""
+    return _share_of_largest(expected, 4 * 12 / 1000)
 
 
 def interpolated(*, spacing: float) -> Tolerance:

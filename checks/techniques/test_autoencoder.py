@@ -115,7 +115,7 @@ def test_autoencoder_l1(mode: str, seed: int, compare: Compare, picture: Picture
 @pytest.mark.fastest("graph")
 def test_autoencoder_kl(mode: str, seed: int, target: Target) -> None:
     model = Autoencoder(
-        32, kl=20, sparsity=0.1, epochs=3, batch_size=100, mode=mode, random_state=seed
+        32, kl=100, sparsity=0.1, epochs=3, batch_size=100, mode=mode, random_state=seed
     )
     rates = model.fit_transform(mnist.test().X).mean(axis=0)
-    target.under("autoencoder, KL: worst unit's distance from 0.1", np.abs(rates - 0.1).max(), 0.03)
+    target.under("autoencoder, KL: furthest mean activation from 0.1", np.abs(rates - 0.1).max(), 0.015)

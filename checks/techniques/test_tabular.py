@@ -14,15 +14,14 @@ from fixtures.oracles import farmhash, networks
 from reference import TabularClassifier
 from reference.metrics import scores
 from reference.table_net import TableNet
-from reference.tables import spill
+from reference.tables import columns, spill
 from tfconform import tolerance
 from tfconform.plugin.judging import Compare, Target
 
 pytestmark = [
     pytest.mark.usefixtures("device"),
     pytest.mark.api("tf.gather"),
-    # Raw values are encoded, and results scored, on the host by design.
-    pytest.mark.on_host(*"IsNan ZerosLike Sub RealDiv SelectV2 Cast Pack UpperBound".split()),  # noqa: SIM905
+    pytest.mark.on_host(*columns.HOST_OPS),
 ]
 
 

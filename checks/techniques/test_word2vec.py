@@ -92,7 +92,7 @@ def test_word2vec_nce(mode: str, rng: np.random.Generator, compare: Compare) -> 
         WORDS,
         sampled_values=(noise.astype(np.int64), counts[contexts, None], counts[noise]),
     )
-    compare(np.float32(weights @ theirs), total, allowed, what="nce_loss")
+    compare(np.float32(weights @ np.asarray(theirs)), total, allowed, what="nce_loss")
 
 
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
@@ -152,7 +152,7 @@ def test_word2vec_ppmi_baseline(mode: str, rng: np.random.Generator, compare: Co
         counts[centre, context] += weight
     totals = counts.sum(axis=1)
     ppmi = np.log(np.maximum(counts / totals[:, None] / totals**0.75 * np.sum(totals**0.75), 1))
-    left, values, _ = np.linalg.svd(ppmi)
+    values = np.linalg.svd(ppmi, compute_uv=False)
     vectors, allowed = (
         model.transform(list(map(str, range(WORDS)))),
         tolerance.normwise(length=WORDS),

@@ -54,7 +54,7 @@ class Spelling:
     def learnt_from(self, texts: Iterable[str]) -> "Spelling":
         """Settle what is open by the values that have only one reading."""
         decimals, orders = set(), set()
-        for text in map(_bare, texts):
+        for text in (_bare(text) for text in texts if not text.isalnum()):
             fitting = [mark for mark, number in _NUMBER.items() if number.fullmatch(text)]
             if len(fitting) == 1 and text[-1].isdigit():
                 decimals.add(fitting[0])

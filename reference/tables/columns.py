@@ -9,6 +9,9 @@ from reference.tables.layout import TableError
 from reference.tables.reader import Cells, Name
 from reference.tensors import Array
 
+# The ops on real numbers that `encoded` keeps on the host.
+HOST_OPS = "IsNan", "ZerosLike", "Sub", "RealDiv", "SelectV2", "Cast", "Pack", "UpperBound"
+
 
 @dataclass(frozen=True)
 class Numeric:

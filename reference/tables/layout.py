@@ -1,11 +1,13 @@
 """Work out from a file's first lines its encoding, its separator, and where the table starts."""
 
+import contextlib
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 
 from reference import text_files
@@ -41,9 +43,11 @@ def sniff(
 ) -> Layout:
     """`known_names` are column names that a header is expected to hold."""
     head, encoding = text_files.head(path, encoding)
-    parses = {mark: _rows(head, mark) for mark in separator or _SEPARATORS}
-    separator = max(parses, key=lambda mark: _regularity(parses[mark]))
-    rows = parses[separator]
+    marks = separator or [mark for mark in _SEPARATORS if mark in head] or ","
+    separator = max(marks, key=lambda mark: _regularity(_rows(head, mark, _TITLE_ROWS * 10)))
+    written = _rows(head, separator, _HEAD_ROWS)
+    cleaned = {cell: plain(cell) for cell in set(chain.from_iterable(written))}
+    rows = [[cleaned[cell] for cell in row] for row in written]
     if not any(map(any, rows)):
         raise TableError(f"{path} is empty")
     width = _width(rows)
@@ -61,25 +65,18 @@ def sniff(
     if header is None:
         header = _is_header(rows[full], rows[full + 1 :], spelling, known_names)
     start = full if header else first
-    spelling = spelling.learnt_from({cell for row in rows[start + header :] for cell in row})
+    spelling = spelling.learnt_from(set(chain.from_iterable(rows[start + header :])))
     if spelling.decimal is None and separator != ";" and (separator == "," or "," not in head):
         spelling = replace(spelling, decimal=".")
-    names = None
-    if header:
-        names = [name.strip() for name in _rows(head, separator, as_written=True)[start]]
+    names = [name.strip() for name in written[start]] if header else None
     return Layout(encoding, separator, start, names, len(rows[start]), spelling)
 
 
-def _rows(head: str, separator: str, as_written: bool = False) -> list[list[str]]:
+def _rows(head: str, separator: str, count: int) -> list[list[str]]:
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
-    rows = []
-    try:
-        for row in reader:
-            rows.append(row if as_written else list(map(plain, row)))
-            if len(rows) == _HEAD_ROWS:
-                break
-    except csv.Error:  # under the wrong separator, a quote may never close
-        pass
+    rows: list[list[str]] = []
+    with contextlib.suppress(csv.Error):  # under the wrong separator, a quote may never close
+        rows.extend(islice(reader, count))
     if rows and re.fullmatch("sep=.?", "".join(rows[0])):  # Excel's hint is no row
         rows[0] = []
     return rows

@@ -13,9 +13,8 @@ from tfconform.plugin.subject import SUBJECT
 
 @dataclass(frozen=True)
 class Pacer:
-    """Decides how many rounds a benchmark gets: `most`, or as few as `least` to fit `seconds`."""
+    """Decides how many rounds a benchmark gets: `most`, or fewer to fit `seconds`."""
 
-    least: int
     most: int
     seconds: float
     hurried: bool = False  # only the rounds are wanted
@@ -27,15 +26,15 @@ class Pacer:
         adopted: list[float],
         info: dict[str, Any],
     ) -> list[float]:
-        wanted = min(max(int(self.seconds / estimate), self.least), self.most)
+        wanted = min(max(int(self.seconds / estimate), 1), self.most)
         return adopted + [one_round() for _ in range(wanted - len(adopted))]
 
 
 @pytest.fixture
 def pacer(pytestconfig: pytest.Config) -> Pacer:
     if pytestconfig.option.level == "full":
-        return Pacer(3, 15, 60)
-    return Pacer(3, 5, 10) if pytestconfig.option.peers else Pacer(1, 5, 3)
+        return Pacer(15, 30)
+    return Pacer(5, 8 if pytestconfig.option.peers else 2)
 
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)
