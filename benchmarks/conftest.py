@@ -7,6 +7,7 @@ import pytest
 from tfconform import nvidia
 from tfconform.placement import HOST
 from tfconform.plugin.devices import declared_on_host
+from tfconform.plugin.paced import LINK
 from tfconform.plugin.subject import SUBJECT
 
 
@@ -14,11 +15,14 @@ from tfconform.plugin.subject import SUBJECT
 def measure(benchmark: Any, pacer: Any, request: pytest.FixtureRequest) -> Any:
     """A benchmark that does not ask for `device` runs on the CPU."""
     # Not at the top: pytest loads this file before we have made sure that TensorFlow imports.
+    from benchmarks.paced import PacedMeasure
     from benchmarks.timing import Measure
 
     device = request.getfixturevalue("device") if "device" in request.fixturenames else HOST
     bus = nvidia.bus_id(request.config.stash[SUBJECT].environment, device)
-    return Measure(benchmark, pacer, device, declared_on_host(request.node), bus)
+    settings = benchmark, pacer, device, declared_on_host(request.node), bus
+    link = request.config.stash.get(LINK, None)
+    return PacedMeasure(*settings, link=link) if link else Measure(*settings)
 
 
 class Corpus(NamedTuple):

@@ -1,16 +1,22 @@
-"""What a benchmark records beside its time: memory, and traces."""
+"""What a benchmark records beside its time: memory, traces, and the machine's own speed."""
 
 import contextlib
+import hashlib
 import re
+import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
+import joblib
 import psutil
 import tensorflow as tf
 from tensorflow.python.eager.polymorphic_function import polymorphic_function
 
 _PROCESS = Path("/proc/self")
+_CORES, _BALLAST = joblib.cpu_count(), b"\1" * 2**21
+_POOL = ThreadPoolExecutor(_CORES)
 
 
 class HostMemory:
@@ -55,6 +61,13 @@ class DeviceMemory:
 
 def memory_of(device: str) -> HostMemory | DeviceMemory:
     return HostMemory() if device.startswith("CPU") else DeviceMemory(device)
+
+
+def yardstick() -> float:
+    """The time of fixed work on every core, in no library under test: how fast is the machine now?"""
+    start = time.perf_counter()
+    list(_POOL.map(hashlib.blake2b, [_BALLAST] * 2 * _CORES))
+    return time.perf_counter() - start
 
 
 @contextlib.contextmanager

@@ -67,7 +67,7 @@ _KERAS_CNN = CNNClassifier(
     (32, 64), kernel_size=3, hidden_layer_sizes=(), label_smoothing=0, dropout=0.5
 )
 _TABULAR = TabularClassifier(epochs=1, batch_size=256)
-_RESUMED = ONE_ADAM_EPOCH | {"standardize": False, "warm_start": True, "l2": 0}
+_RESUMED: dict[str, Any] = ONE_ADAM_EPOCH | {"standardize": False, "warm_start": True, "l2": 0}
 
 RECIPES = [
     Recipe(

@@ -67,19 +67,22 @@ class Measure:
         )
         self.time(workload, mode)
 
-    def time(self, workload: Workload, mode: str | None) -> None:
+    def describe(self, workload: Workload, mode: str | None) -> dict[str, Any]:
         self.benchmark.group, self.benchmark._mode = workload.group, "tfconform"
-        info = self.benchmark.extra_info
+        info: dict[str, Any] = self.benchmark.extra_info
         info.update(implementation="reference", device=self.device, mode=mode)
         info.update(workload.facts, revision=workload.revision)
-        disturbed = self._disturbance()
+        return info
+
+    def time(self, workload: Workload, mode: str | None) -> None:
+        info, disturbed = self.describe(workload, mode), self.disturbance()
         memory = meters.memory_of(self.device)
         gc.collect()
         memory.reset_peak()
 
         if workload.cold:
             staged.cache_clear()
-        first, result = _clock(workload.run)
+        first, result = clock(workload.run)
         info.update(first_call_seconds=first, peak_bytes=memory.peak())
         for _ in range(workload.calls_to_verify - 1):
             result = workload.run()
@@ -94,7 +97,7 @@ class Measure:
             placement.require_on(self.device, graphs, self.on_host)
 
         samples, calls = self._rounds(workload, first, steady_too=ours)
-        if disturbed := disturbed or self._disturbance():
+        if disturbed := disturbed or self.disturbance():
             info["inconclusive"] = disturbed
         if workload.work:
             info.update(rate=workload.work[0] / median(samples) / 1e9, rate_unit=workload.work[1])
@@ -106,10 +109,10 @@ class Measure:
     def _rounds(self, work: Workload, first: float, steady_too: bool) -> tuple[list[float], int]:
         """Return each round's time a call, and the calls a round."""
         info, memory = self.benchmark.extra_info, meters.memory_of(self.device)
-        estimate, held = first, []
+        estimate, held, yardsticks = first, [], [meters.yardstick()]
         with meters.traces() as retraced:
-            if steady_too and not (work.cold and self.pacer.hurried):
-                estimate = info["steady_seconds"] = _clock(work.run)[0]
+            if steady_too:
+                estimate = info["steady_seconds"] = clock(work.run)[0]
             retraces = retraced()
             estimate = first if work.cold else estimate
             calls = math.ceil(_SHORTEST_ROUND_SECONDS / estimate)
@@ -118,12 +121,15 @@ class Measure:
                 if work.cold:
                     staged.cache_clear()
                     gc.collect()
-                seconds = _clock(work.run, calls)[0]
+                seconds = clock(work.run, calls)[0]
                 held.append(memory.current() or 0)
+                yardsticks.append(meters.yardstick())
                 return seconds
 
             adopted = [first] if work.cold and first > _WARMS_ITSELF_SECONDS else []
-            samples = self.pacer.rounds(one_round, estimate * calls, adopted, info)
+            wanted = self.pacer.rounds(estimate * calls) - len(adopted)
+            samples = adopted + [one_round() for _ in range(wanted)]
+        info["yardstick_seconds"] = median(yardsticks)
         info["timed"] = "to_target" if work.cold else "steady"
         if not work.cold:
             info["steady_seconds"], retraces = median(samples), retraced()
@@ -132,7 +138,7 @@ class Measure:
             info["growth_bytes"] = int(np.median(np.diff(held)) / calls)
         return samples, calls
 
-    def _disturbance(self) -> str | None:
+    def disturbance(self) -> str | None:
         tf.test.experimental.sync_devices()
         reason = self.bus and nvidia.disturbance(self.bus)
         return f"{self.device} {reason}" if reason else None
@@ -146,7 +152,7 @@ def untimed() -> Iterator[None]:
     _pauses.append(time.perf_counter() - start)
 
 
-def _clock(run: Callable[[], Any], calls: int = 1) -> tuple[float, Any]:
+def clock(run: Callable[[], Any], calls: int = 1) -> tuple[float, Any]:
     _pauses.clear()
     start = time.perf_counter()
     for _ in range(calls):

@@ -47,7 +47,6 @@ COUNT = Interval(Integral, 1, None, closed="left")
 COUNT_OR_ZERO = Interval(Integral, 0, None, closed="left")
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NON_NEGATIVE = Interval(Real, 0, None, closed="left")
-AT_LEAST_ONE = Interval(Real, 1, None, closed="left")
 FRACTION = Interval(Real, 0, 1, closed="neither")
 FRACTION_OR_ZERO = Interval(Real, 0, 1, closed="left")
 

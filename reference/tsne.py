@@ -35,7 +35,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = parameters.COMPUTING | {
-        "perplexity": [parameters.AT_LEAST_ONE],
+        "perplexity": [parameters.POSITIVE],
         "method": [parameters.one_of(["auto", "exact", "fft"])],
         "max_iter": [parameters.COUNT],
     }

@@ -5,6 +5,8 @@ import sys
 import pytest
 from hypothesis import settings
 
+from tfconform import cli
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
@@ -22,5 +24,17 @@ def tfconform(tmp_path):
             capture_output=True,
             text=True,
         )
+
+    return run
+
+
+@pytest.fixture
+def main(capsys, monkeypatch):
+    """Run a command that needs no TensorFlow in this process. It gives the exit code and output."""
+    monkeypatch.setenv("COLUMNS", "200")
+
+    def run(*arguments):
+        status = cli.main(list(map(str, arguments)))
+        return status, "".join(capsys.readouterr())
 
     return run

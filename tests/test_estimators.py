@@ -6,10 +6,22 @@ import numpy as np
 import pytest
 from sklearn import datasets
 from sklearn.base import clone
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
 import reference
-from reference import DivergenceError, LinearRegression, MLPClassifier, SoftmaxClassifier
+from reference import (
+    PCA,
+    TSNE,
+    Autoencoder,
+    CNNClassifier,
+    DivergenceError,
+    KMeans,
+    LinearRegression,
+    MLPClassifier,
+    RecurrentRegressor,
+    SoftmaxClassifier,
+)
 
 X, Y = datasets.load_iris(return_X_y=True)
 ESTIMATORS = [
@@ -19,13 +31,21 @@ ESTIMATORS = [
     SoftmaxClassifier(epochs=50),
     SoftmaxClassifier(optimizer="lbfgs"),
     MLPClassifier(16, epochs=50),
+    CNNClassifier(4, hidden_layer_sizes=8, epochs=25, learning_rate=0.05),
+    RecurrentRegressor("gru", 8, epochs=60),
+    Autoencoder(2, epochs=2, mode="eager"),
+    PCA(),
+    KMeans(3, mode="eager"),
+    TSNE(2, max_iter=4, mode="eager"),
 ]
+# These take files, images, words or one series, and have tests of their own.
+NOT_FOR_ARRAYS = {"Forecaster", "PPMIVectors", "PatchFeatures", "TabularClassifier", "Word2Vec"}
 each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 
 
 def test_every_public_estimator_is_listed():
     public = {name for name in reference.__all__ if hasattr(getattr(reference, name), "fit")}
-    assert public == {type(estimator).__name__ for estimator in ESTIMATORS}
+    assert public - NOT_FOR_ARRAYS == {type(estimator).__name__ for estimator in ESTIMATORS}
 
 
 @each_estimator
@@ -33,7 +53,7 @@ def test_every_public_estimator_is_listed():
 def test_check_estimator_with_no_exemptions(estimator):
     outcomes = check_estimator(estimator, on_fail=None)
     assert [(o["check_name"], o["exception"]) for o in outcomes if o["status"] == "failed"] == []
-    assert sum(o["status"] == "passed" for o in outcomes) > 40
+    assert sum(o["status"] == "passed" for o in outcomes) > 35
 
 
 @each_estimator
@@ -45,7 +65,9 @@ def test_one_bad_cell_is_named(estimator, value, cause):
         clone(estimator).fit(spoiled, Y)
 
 
-@each_estimator
+@pytest.mark.parametrize(
+    "estimator", [e for e in ESTIMATORS if get_tags(e).target_tags.required], ids=repr
+)
 def test_mismatched_shapes_are_named(estimator):
     with pytest.raises(ValueError, match=r"inconsistent numbers of samples: \[150, 149\]"):
         clone(estimator).fit(X, Y[1:])

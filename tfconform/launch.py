@@ -2,13 +2,19 @@
 
 import os
 import shlex
+import subprocess
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import platformdirs
 
 from tfconform import overlay, survey
+from tfconform.exits import CannotJudgeError, NothingSelectedError, last_line
 from tfconform.processes import become, python_command
+
+if TYPE_CHECKING:
+    from tfconform.stored import Run
 
 _PACKAGE = Path(__file__).resolve().parent
 _FOLDERS = {"check": "checks", "bench": "benchmarks"}
@@ -21,11 +27,36 @@ def suite_folder() -> Path:
     return inside if inside.is_dir() else _PACKAGE.parent
 
 
-def run_suite(command: str, python: str | None, arguments: list[str]) -> int:
+class Command(NamedTuple):
+    arguments: list[str]
+    environment: dict[str, str]
+
+
+def run_suite(name: str, python: str | None, arguments: list[str]) -> int:
+    return become(*command(name, python, arguments))
+
+
+def measured(name: str, python: str | None, arguments: list[str], file: Path) -> "Run":
+    """Run `check` or `bench` with only its progress showing, and read its results."""
+    from tfconform import stored
+
+    print(f"Running {name} on {python or 'this install'}...", file=sys.stderr)
+    file.unlink(missing_ok=True)
+    line, environment = command(name, python, [*arguments, f"--json={file}"])
+    environment["TFCONFORM_ERRORS_TO_STDOUT"] = "1"  # stderr stays free for the progress bar
+    with subprocess.Popen(line, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        cause = last_line(process.communicate()[0]).removeprefix("tfconform: ")
+    if not file.exists():
+        kind = NothingSelectedError if cause.startswith("nothing matches") else CannotJudgeError
+        raise kind(f"{name} on {python or 'this install'}: {cause or 'it ended with no result'}")
+    return stored.load(file)
+
+
+def command(name: str, python: str | None, arguments: list[str]) -> Command:
     suite, cache = suite_folder(), platformdirs.user_cache_path("tfconform")
     environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
     environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    interpreter, rerun = sys.executable, ["tfconform", command]
+    interpreter, rerun = sys.executable, ["tfconform", name]
     if python is None:
         has_bytecode = survey.tensorflow_has_bytecode()
     else:
@@ -47,7 +78,7 @@ def run_suite(command: str, python: str | None, arguments: list[str]) -> int:
 
     workers = ["-n=auto", "--dist=worksteal"]
     workers += ["--max-worker-restart=100000"]  # a crash fails one check, however many there are
-    return become(
+    return Command(
         [
             *python_command(interpreter, "tfconform.run_pytest"),
             *("-c", str(suite / "pytest.ini"), f"--rootdir={suite}", f"--confcutdir={suite}"),
@@ -55,8 +86,8 @@ def run_suite(command: str, python: str | None, arguments: list[str]) -> int:
             "--benchmark-storage=.",  # its default folder would be created even if unused
             f"--front={shlex.join(rerun)}",
             *(["--capture=no"] if "--tf-logs" in arguments else ["-p", "no:faulthandler"]),
-            *(workers if command == "check" else []),
-            *_with_targets(arguments, suite, _FOLDERS[command]),
+            *(workers if name == "check" else []),
+            *_with_targets(arguments, suite, _FOLDERS[name]),
         ],
         environment,
     )

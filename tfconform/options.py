@@ -1,10 +1,75 @@
-"""The options that the commands and the pytest plugin share."""
+"""Every option. The pytest plugin shares those of `check` and `bench`."""
 
+import argparse
 import os
+from pathlib import Path
 from typing import Any
 
 MODES = ("eager", "graph", "xla")
 
+
+def path(given: str) -> Path:
+    return Path(given).expanduser()
+
+
+def percent(given: str) -> float:
+    share = float(given.removesuffix("%")) / 100
+    if not 0.005 <= share <= 10:
+        raise argparse.ArgumentTypeError(f"{given} is not a percentage from 0.5 to 1000")
+    return share
+
+
+def _file(words: str) -> dict[str, Any]:
+    return {"type": path, "metavar": "FILE", "help": words}
+
+
+PYTHON: dict[str, dict[str, Any]] = {
+    "--python": {
+        "metavar": "PATH",
+        "help": "judge the TensorFlow of this interpreter or environment, changing nothing in it",
+    }
+}
+_WAIVERS = {
+    "--accept": _file("your waivers: regressions that you have read and accept"),
+    "--draft-accept": _file("write a waiver for each regression there, to edit"),
+}
+_PAGES = {
+    "--html": _file("write one self-contained page"),
+    "--markdown": _file("write Markdown, for a pull request"),
+}
+_THRESHOLD: dict[str, dict[str, Any]] = {
+    "--threshold": {
+        "type": percent,
+        "default": 0.05,
+        "metavar": "PERCENT",
+        "help": "the smallest slowdown that counts (default: 5)",
+    }
+}
+COMPARE: dict[str, dict[str, Any]] = {
+    "--only": {"choices": ("checks", "speed"), "help": "default: both"},
+    **_THRESHOLD,
+    "--minutes": {
+        "type": float,
+        "default": 9.5,
+        "metavar": "N",
+        "help": "the most that live timing may take (default: 9.5)",
+    },
+    **_WAIVERS,
+    **_PAGES,
+    "--json": _file("write every change and ratio there"),
+}
+REPORT = _PAGES | {"--junit": _file("write JUnit XML")}
+CALIBRATE: dict[str, dict[str, Any]] = {
+    "--processes": {
+        "type": int,
+        "choices": range(4, 101),
+        "default": 12,
+        "metavar": "N",
+        "help": "how many pairs, and how many plain runs, to record (default: 12)",
+    },
+    "--load": {"action": "store_true", "help": "keep half the cores busy in bursts meanwhile"},
+    **_THRESHOLD,
+}
 SHARED: dict[str, dict[str, Any]] = {
     "--level": {
         "choices": ("quick", "full"),
@@ -34,6 +99,12 @@ SHARED: dict[str, dict[str, Any]] = {
         "help": "how TensorFlow runs the code; may be repeated (default: all)",
     },
     "--json": {"metavar": "FILE", "help": "write the results to FILE"},
+    "--history": {"metavar": "FOLDER", "help": "add the results to FOLDER, under a new name"},
+    "--model": {
+        "metavar": "PATH",
+        "help": "judge your SavedModel or Keras file, and not the suite",
+    },
+    "--inputs": {"metavar": "FILE", "help": "a batch for --model: an .npz with an array an input"},
     "--label": {"metavar": "TEXT", "help": "your name for this run, kept in the result file"},
     "--seed": {"type": int, "default": 0, "metavar": "N", "help": "vary all random inputs"},
     "--corpus": {
@@ -44,6 +115,8 @@ SHARED: dict[str, dict[str, Any]] = {
 }
 BY_COMMAND: dict[str, dict[str, dict[str, Any]]] = {
     "check": {
+        "--baseline": _file("fail only on what is newly wrong since this result file"),
+        **_WAIVERS,
         "--fail-on-known": {"action": "store_true", "help": "exit 1 on known faults too"},
         "--pictures": {
             "metavar": "FOLDER",

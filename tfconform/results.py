@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Literal
 
@@ -92,13 +93,26 @@ def require_writable(path: Path) -> None:
         raise CannotJudgeError(f"cannot write {path}: {error.strerror}") from None
 
 
+def as_text(document: dict[str, Any]) -> str:
+    return json.dumps(document, allow_nan=False, default=str) + "\n"
+
+
 def write(path: Path, document: dict[str, Any]) -> None:
+    write_text(path, as_text(document))
+
+
+def new_name_in(folder: Path) -> Path:
+    """No other writer can choose it, on this machine or another, so a history needs no lock."""
+    return folder / f"{datetime.now(timezone.utc):%Y%m%dT%H%M%S}-{secrets.token_hex(6)}.json"
+
+
+def write_text(path: Path, text: str) -> None:
     """Replace `path` in one step, so that no reader and no Ctrl-C meets half a file."""
     path = path.resolve()
     draft = _draft_of(path)
     try:
         with draft.open("w", encoding="utf-8") as file:
-            file.write(json.dumps(document, allow_nan=False, default=str) + "\n")
+            file.write(text)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import Any
 
-from tfconform.environment import Environment
 from tfconform.results import Check
 
 _SLOWER_OVERALL, _WORKLOADS_NEEDED = 1.2, 5
@@ -13,12 +12,13 @@ _SLOWER_IN_ONE = 2  # such as copies over a narrow PCIe link
 _SHORTEST_SECONDS = 0.001  # below this, the host's own jitter decides
 
 
-def _model(environment: Environment, device: str) -> str:
+def _model(environment: dict[str, Any], device: str) -> str:
     kind, _, index = device.partition(":")
-    return str(environment["gpus"][int(index)]["name"]) if kind == "GPU" else kind
+    names = {str(place): str(gpu["name"]) for place, gpu in enumerate(environment["gpus"])}
+    return names.get(index, kind) if kind == "GPU" else kind
 
 
-def disagreements(checks: Sequence[Check], environment: Environment) -> Iterator[str]:
+def disagreements(checks: Sequence[Check], environment: dict[str, Any]) -> Iterator[str]:
     families: dict[tuple[str, str], list[Check]] = defaultdict(list)
     for check in checks:
         if check.device:
@@ -33,7 +33,7 @@ def disagreements(checks: Sequence[Check], environment: Environment) -> Iterator
         yield f"{device} fails {len(ids)} checks that its siblings pass, such as {ids[0]}"
 
 
-def laggards(benchmarks: Sequence[dict[str, Any]], environment: Environment) -> Iterator[str]:
+def laggards(benchmarks: Sequence[dict[str, Any]], environment: dict[str, Any]) -> Iterator[str]:
     families: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
     for benchmark in benchmarks:
         info = benchmark["extra_info"]

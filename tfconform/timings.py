@@ -1,16 +1,14 @@
 """The benchmark tables: each workload's figures, devices side by side, and ours against peers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
-from rich.console import RenderableType
 from rich.filesize import decimal
-from rich.table import Table
-from rich.text import Text
 
 from tfconform.placement import HOST
-from tfconform.verdict import figure, plain_table
+from tfconform.sheets import Sheet
+from tfconform.verdict import figure
 
 Benchmark: TypeAlias = dict[str, Any]  # an entry of a pytest-benchmark result file
 Workload: TypeAlias = tuple[str, str]  # a group and a mode
@@ -19,7 +17,7 @@ _WINNING_RATIO = 1.25  # clear of a shared machine's noise
 _NOTABLE_GROWTH_BYTES = 20e6  # a repeat; below this it is the allocator settling
 
 
-def sections(benchmarks: Sequence[Benchmark]) -> Iterator[RenderableType]:
+def sections(benchmarks: Sequence[Benchmark]) -> Iterator[Sheet]:
     ours: dict[Workload, dict[str, Benchmark]] = defaultdict(dict)
     for benchmark in filter(_is_ours, benchmarks):
         info = benchmark["extra_info"]
@@ -35,7 +33,7 @@ def sections(benchmarks: Sequence[Benchmark]) -> Iterator[RenderableType]:
     if not all(map(_is_ours, benchmarks)):
         yield _against_peers(benchmarks)
     if notes := list(_notes(benchmarks)):
-        yield Text("\n".join(notes), "yellow")
+        yield Sheet(notes=notes, tone="doubt")
 
 
 def duration(seconds: float | None) -> str:
@@ -55,17 +53,7 @@ def _median(benchmark: Benchmark) -> float:
     return float(benchmark["stats"]["median"])
 
 
-def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    """Without the columns that are empty."""
-    columns = [cells for cells in zip(headers, *rows, strict=True) if any(cells[1:])]
-    table = plain_table(*(cells[0] for cells in columns))
-    for row in list(zip(*columns, strict=True))[1:]:
-        table.add_row(*map(Text, row))
-    table.padding, table.collapse_padding = (0, 1, 0, 0), True
-    return table
-
-
-def _figures(ours: dict[Workload, dict[str, Benchmark]], device: str) -> Table:
+def _figures(ours: dict[Workload, dict[str, Benchmark]], device: str) -> Sheet:
     rows = []
     for (group, mode), by_device in ours.items():
         benchmark = by_device.get(device) or next(iter(by_device.values()))
@@ -83,12 +71,12 @@ def _figures(ours: dict[Workload, dict[str, Benchmark]], device: str) -> Table:
                 decimal(info["peak_bytes"], precision=1) if info.get("peak_bytes") else "",
             ]
         )
-    return _table([f"On {device}", "Mode", "First", "Steady", "To target", "Result", "Peak"], rows)
+    return Sheet([f"On {device}", "Mode", "First", "Steady", "To target", "Result", "Peak"], rows)
 
 
 def _side_by_side(
     ours: dict[Workload, dict[str, Benchmark]], devices: Sequence[str]
-) -> Iterator[RenderableType]:
+) -> Iterator[Sheet]:
     if len(devices) < 2:
         return
     base, *others = devices
@@ -103,13 +91,13 @@ def _side_by_side(
                 speed_ups[device, group.partition("/")[0], mode][size] = speed_up
         if set(cells) & set(devices):
             rows.append([group, mode, *(cells.get(device, "") for device in devices)])
-    yield _table([f"Speed-up over {base}", "Mode", *devices], rows)
+    yield Sheet([f"Speed-up over {base}", "Mode", *devices], rows)
     crossovers: dict[Workload, dict[str, str]] = defaultdict(dict)
     for (device, kernel, mode), by_size in speed_ups.items():
         crossovers[kernel, mode][device] = _crossover(by_size)
     if crossovers:
         rows = [[*kernel, *(at.get(d, "") for d in others)] for kernel, at in crossovers.items()]
-        yield _table([f"Beats {base}", "Mode", *others], rows)
+        yield Sheet([f"Beats {base}", "Mode", *others], rows)
 
 
 def _crossover(speed_ups: dict[int, float]) -> str:
@@ -130,7 +118,7 @@ def ratio(ours: Benchmark, everything: Sequence[Benchmark]) -> float | None:
     return min(peers) / _median(ours) if peers else None
 
 
-def _against_peers(benchmarks: Sequence[Benchmark]) -> Table:
+def _against_peers(benchmarks: Sequence[Benchmark]) -> Sheet:
     rows = []
     for group in dict.fromkeys(b["group"] for b in benchmarks if not _is_ours(b)):
         members = [benchmark for benchmark in benchmarks if benchmark["group"] == group]
@@ -151,7 +139,7 @@ def _against_peers(benchmarks: Sequence[Benchmark]) -> Table:
                     speed,
                 ]
             )
-    return _table(["Job", "By", "On", "Median", "Result", "Against best"], rows)
+    return Sheet(["Job", "By", "On", "Median", "Result", "Against best"], rows)
 
 
 def _notes(benchmarks: Sequence[Benchmark]) -> Iterator[str]:

@@ -17,6 +17,7 @@ NORMWISE_UNITS = 32
 OPTIMUM_UNITS = 32
 ACCUMULATION_UNITS = 4
 LAPACK_UNITS = 30
+MODEL_SUM_LENGTH = 4096
 TF32_UNITS = 2
 TF32_EPSILON = 2.0**-10
 FLUSH_HEADROOM = 2**12
@@ -138,6 +139,16 @@ def directional(precision: Precision, *, scale: float, length: int) -> float:
     rounding = 2 * ELEMENTWISE_UNITS * precision.epsilon
     summing = ACCUMULATION_UNITS * accumulator * math.sqrt(length)
     return (rounding + summing + FINITE_DIFFERENCE_ERROR) * scale + precision.smallest
+
+
+def whole_model(
+    expected: Array, precision: Precision, *, computed_in: str, sensitivity: float
+) -> float:
+    """For a model of unknown depth, whose sums are in float32 or better."""
+    rounding = max(precision.epsilon, Precision.of(computed_in).epsilon)
+    summing = min(rounding, Precision.of("float32").epsilon) * math.sqrt(MODEL_SUM_LENGTH)
+    allowed = NORMWISE_UNITS * ((rounding / 4 + summing) * largest(expected) + sensitivity)
+    return min(allowed, largest(expected) / 2) + precision.smallest
 
 
 def stopped_search(expected: Array, precision: Precision) -> float:

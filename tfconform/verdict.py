@@ -4,27 +4,27 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from rich.console import RenderableType
-from rich.table import Table
 from rich.text import Text
 
-from tfconform.environment import Environment
-from tfconform.exits import Exit
+from tfconform.exits import Exit, printable
 from tfconform.ledger import Fault
 from tfconform.results import Check
+from tfconform.sheets import STYLES, Sheet
 
 _SHOWN_FAILURES = 5
 _SHOWN_SKIP_REASONS = 4
-_HEADLINES = {
-    Exit.OK: ("PASS", "bold green"),
-    Exit.FAILED: ("FAIL", "bold red"),
-    Exit.CANNOT_JUDGE: ("COULD NOT JUDGE", "bold yellow"),
-    Exit.INCONCLUSIVE: ("INCONCLUSIVE", "bold yellow"),
+HEADLINES = {
+    Exit.OK: ("PASS", "good"),
+    Exit.FAILED: ("FAIL", "bad"),
+    Exit.CANNOT_JUDGE: ("COULD NOT JUDGE", "doubt"),
+    Exit.INCONCLUSIVE: ("INCONCLUSIVE", "doubt"),
 }
 
 
-def subject(environment: Environment, devices: Sequence[str], level: str) -> Text:
+def subject(environment: dict[str, Any], devices: Sequence[str], level: str) -> Text:
     versions = "TensorFlow {tensorflow}, Keras {keras}, NumPy {numpy}, Python {python}"
     hardware = ["{model} ({cores} cores)".format_map(environment["cpu"])]
     cards = Counter(gpu["name"] for gpu in environment["gpus"])
@@ -41,29 +41,32 @@ def figure(quantity: str, value: float) -> str:
     return f"{value:.2%}" if quantity.endswith(("rate", "accuracy")) else f"{value:.3g}"
 
 
-def plain_table(*headers: str) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for header in headers:
-        table.add_column(header, overflow="fold")
-    return table
+def worst_targets(checks: Sequence[Check]) -> dict[tuple[str, str], Check]:
+    """By quantity and device, in whichever mode came nearest to missing."""
+    measured = (c for c in checks if c.measured is not None and c.target is not None)
+    by_margin = sorted(measured, key=lambda check: check.margin or 0)
+    return {(check.quantity or "", check.device or ""): check for check in by_margin}
+
+
+def goal(check: Check) -> str:
+    bound = "at least" if check.higher_is_better else "under"
+    return f"{bound} {figure(check.quantity or '', check.target or 0)}"
+
+
+def reached(check: Check) -> str:
+    return figure(check.quantity or "", check.measured or 0) + " MISSED" * (
+        check.outcome != "passed"
+    )
 
 
 def targets(checks: Sequence[Check]) -> Iterator[RenderableType]:
-    table = plain_table("Quality target", "Device", "Measured", "Target")
-    by_margin = sorted(checks, key=lambda check: check.margin or 0)
-    worst_mode = {(check.quantity or "", check.device or ""): check for check in by_margin}
-    for _, check in sorted(worst_mode.items()):
-        if check.quantity and check.measured is not None and check.target is not None:
-            bound = "at least" if check.higher_is_better else "under"
-            style = "green" if check.outcome == "passed" else "red"
-            table.add_row(
-                Text(check.quantity),
-                check.device,
-                Text(figure(check.quantity, check.measured), style),
-                f"{bound} {figure(check.quantity, check.target)}",
-            )
-    if table.row_count:
-        yield table
+    worst = sorted(worst_targets(checks).items())
+    several = len({device for (_, device), _ in worst}) > 1
+    rows = [
+        [name, device * several, reached(check), goal(check)] for (name, device), check in worst
+    ]
+    if rows:
+        yield Sheet(["Quality target", "Device", "Measured", "Target"], rows)
 
 
 def failures(checks: Sequence[Check], rerun: str) -> Iterator[RenderableType]:
@@ -72,7 +75,7 @@ def failures(checks: Sequence[Check], rerun: str) -> Iterator[RenderableType]:
         yield Text.assemble(
             ("FAILED ", "bold red"),
             check.id.rpartition("/")[2],
-            *(f"\n  {line}" for line in _new_findings(check)),
+            *(f"\n  {printable(line)}" for line in _new_findings(check)),
             f"\n  rerun: {rerun} {shlex.quote(check.id)}",
         )
     if len(failed) > _SHOWN_FAILURES:
@@ -122,4 +125,7 @@ def headline(checks: Sequence[Check], status: Exit, seconds: float) -> Text:
     counts = Counter(check.outcome for check in checks)
     parts = [f"{counts['passed']} passed", f"{counts['failed']} failed"]
     parts += [f"{counts[outcome]} {outcome}" for outcome in ("known", "skipped") if counts[outcome]]
-    return Text.assemble(_HEADLINES[status], f": {', '.join(parts)} in {seconds:.0f} s")
+    words, tone = HEADLINES[status]
+    return Text.assemble(
+        (words, f"bold {STYLES[tone]}"), f": {', '.join(parts)} in {seconds:.0f} s"
+    )

@@ -109,7 +109,7 @@ NETS = {
 }
 
 
-def each(*, warm: bool) -> Any:
+def each(*, warm: bool) -> pytest.MarkDecorator:
     chosen = [job for job in NETS if job.warm == warm]
     return pytest.mark.parametrize("job", chosen, ids=[job.group for job in chosen])
 

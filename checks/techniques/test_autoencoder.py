@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pytest
 from scipy.linalg import subspace_angles
-from sklearn import decomposition
+from sklearn import clone, decomposition
 
 from checks.techniques.support import exactly_held, hold_loss_and_gradient, randomised
 from fixtures import mnist
@@ -94,11 +94,11 @@ def test_autoencoder_mnist(mode: str, seed: int, target: Target, picture: Pictur
 @pytest.mark.fastest("graph")
 def test_autoencoder_l1(mode: str, seed: int, compare: Compare, picture: Picture) -> None:
     """A larger weight gives sparser codes, and a worse reconstruction."""
-    X, settings = (
+    X, base = (
         mnist.test().X,
-        {"epochs": 2, "batch_size": 100, "mode": mode, "random_state": seed},
+        Autoencoder(64, epochs=2, batch_size=100, mode=mode, random_state=seed),
     )
-    models = {f"l1={l1}": Autoencoder(64, l1=l1, **settings).fit(X) for l1 in (0.01, 0.15, 0.6)}
+    models = {f"l1={l1}": clone(base).set_params(l1=l1).fit(X) for l1 in (0.01, 0.15, 0.6)}
     backs = {name: rebuilt(model, X[:2000]) for name, model in models.items()}
     fields = {name: digits(model.receptive_fields_[:20]) for name, model in models.items()}
     picture("autoencoder_sparse_fields", lambda: pictures.weights(fields))
@@ -118,4 +118,6 @@ def test_autoencoder_kl(mode: str, seed: int, target: Target) -> None:
         32, kl=100, sparsity=0.1, epochs=3, batch_size=100, mode=mode, random_state=seed
     )
     rates = model.fit_transform(mnist.test().X).mean(axis=0)
-    target.under("autoencoder, KL: furthest mean activation from 0.1", np.abs(rates - 0.1).max(), 0.015)
+    target.under(
+        "autoencoder, KL: furthest mean activation from 0.1", np.abs(rates - 0.1).max(), 0.015
+    )

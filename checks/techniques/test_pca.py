@@ -1,6 +1,7 @@
 """PCA finds scikit-learn's components, and shows which classes lie close together."""
 
 from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 import pytest
@@ -88,5 +89,5 @@ def test_pca_cifar_pairs(mode: str, target: Target, picture: Picture) -> None:
     images, y = cifar.splits()[1]
     picture("pca_cifar_pairs", lambda: pictures.pca_pairs(images, y, cifar.CLASSES))
     sets = (images.reshape(len(y), -1), y), mnist.test()
-    photos, digits = (np.mean(list(pair_errors(*each, mode).values())) for each in sets)
+    photos, digits = (fmean(pair_errors(X, y, mode).values()) for X, y in sets)
     target.at_least("pca: CIFAR-10's pair error over MNIST's", photos / digits, 3)

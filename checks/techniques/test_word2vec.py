@@ -184,7 +184,7 @@ def test_word2vec_small_corpus(
     ours, theirs = (
         [cosine for _, cosine in each.most_similar("music")] for each in (model, loaded)
     )
-    compare(np.float32(ours), theirs, tolerance.normwise(), what="cosine")
+    compare(np.array(ours, np.float32), theirs, tolerance.normwise(), what="cosine")
     similarity = words.score(model.words_, model.vectors_, stemmed=True).similarity
     target.at_least("word2vec, 330,000 words: WordSim-353", similarity, 0.3)
 

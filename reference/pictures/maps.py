@@ -17,7 +17,7 @@ _COLOURS = colormaps["tab10"]
 def pca_pairs(X: Array, y: Array, names: Sequence[str] | None = None) -> Figure:
     """Each two classes on their own first two components."""
     classes, X = np.unique(y), X.reshape(len(X), -1)
-    side = len(classes) - 1
+    side, titles = len(classes) - 1, names or list(map(str, classes))
     figure = Figure((1.3 * side + 1, 1.3 * side + 1), layout="constrained")
     grid = figure.add_gridspec(side, side)
     for a, b in combinations(range(len(classes)), 2):
@@ -26,13 +26,10 @@ def pca_pairs(X: Array, y: Array, names: Sequence[str] | None = None) -> Figure:
         axes = figure.add_subplot(grid[b - 1, a], xticks=[], yticks=[])
         for index, part in zip((a, b), np.split(points, [len(members[0])]), strict=True):
             axes.plot(*part.T, ".", markersize=1.5, color=_COLOURS(index % 10))
-        for index, at_edge, label in [
-            (a, b == side, axes.set_xlabel),
-            (b, a == 0, axes.set_ylabel),
-        ]:
-            if at_edge:
-                name = names[index] if names else str(classes[index])
-                label(name, color=_COLOURS(index % 10), weight="bold", parse_math=False)
+        if b == side:
+            axes.set_xlabel(titles[a], color=_COLOURS(a % 10), weight="bold", parse_math=False)
+        if a == 0:
+            axes.set_ylabel(titles[b], color=_COLOURS(b % 10), weight="bold", parse_math=False)
     return figure
 
 

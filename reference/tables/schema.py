@@ -132,5 +132,5 @@ class Schema:
         indices = np.array([order.get(key, -1) for key in label_keys(cells)], np.int32)
         for unknown in np.flatnonzero((indices < 0) & (cells.counts > 0)):
             known = list(self.labels.values())
-            raise TableError(f"{cells.where(unknown)}, but training had the labels {known}")
+            raise TableError(f"{cells.where(int(unknown))}, but training had the labels {known}")
         return np.asarray(indices[cells.codes])

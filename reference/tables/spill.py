@@ -39,7 +39,7 @@ class Spilled:
         )
 
     def chunks(self, rng: np.random.Generator) -> Iterator[Batch]:
-        types = [self.record[index].base for index in range(len(self.record))]
+        types = [self.record[name].base for name in self.record.names or ()]
 
         def read(starts: tf.Tensor) -> Batch:
             return tuple(tf.numpy_function(self._read, [starts, self.block], types))

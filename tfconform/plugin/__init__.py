@@ -7,6 +7,7 @@ pytest_plugins = [
     "tfconform.plugin.judging",
     "tfconform.plugin.devices",
     "tfconform.plugin.lanes",
+    "tfconform.plugin.paced",
     "tfconform.plugin.pictures",
     "tfconform.plugin.benchmarking",
 ]

@@ -1,6 +1,5 @@
 """Fit pytest-benchmark to our rules: no host name in its files, and no timing under xdist."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,17 +16,9 @@ class Pacer:
 
     most: int
     seconds: float
-    hurried: bool = False  # only the rounds are wanted
 
-    def rounds(
-        self,
-        one_round: Callable[[], float],
-        estimate: float,
-        adopted: list[float],
-        info: dict[str, Any],
-    ) -> list[float]:
-        wanted = min(max(int(self.seconds / estimate), 1), self.most)
-        return adopted + [one_round() for _ in range(wanted - len(adopted))]
+    def rounds(self, estimate: float) -> int:
+        return min(max(int(self.seconds / estimate), 1), self.most)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Multiply each check by device and mode, and keep those that the level asks for."""
 
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from tfconform.plugin.subject import SUBJECT
 _MARKERS = (
     "full: runs only at --level full",
     "peer: another library's benchmark, which runs only with --peers",
+    "user_model: runs only with --model, and then nothing else does",
+    "exchange: runs only when `compare` is given two interpreters",
     "fastest(mode): runs in this mode alone, unless --mode leaves it out",
     "own_modes: its module's pytest_generate_tests sets mode",
     "own_devices: its module's pytest_generate_tests sets device",
@@ -40,8 +43,15 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         metafunc.parametrize("device", metafunc.config.stash[SUBJECT].devices, indirect=True)
 
 
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    other = collection_path.match("test_*.py") and collection_path.name != "test_user_model.py"
+    return (config.option.model and other) or None
+
+
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    unwanted = {"full": config.option.level != "full", "peer": not config.option.peers}
+    option = config.option
+    unwanted = {"full": option.level != "full", "peer": not option.peers}
+    unwanted |= {"user_model": not option.model, "exchange": not option.exchange}
     kept: list[pytest.Item] = []
     dropped: list[pytest.Item] = []
     for item in items:

@@ -11,9 +11,11 @@ import pytest
 from tfconform import results
 from tfconform.exits import CannotJudgeError, Exit, last_line
 from tfconform.plugin import benchmarking, judging, workers
+from tfconform.plugin.gate import GATE
 from tfconform.plugin.screen import Screen
 from tfconform.plugin.subject import LEDGER, SUBJECT
 from tfconform.results import Check, Finding
+from tfconform.sheets import Sheet
 
 
 class Recorder:
@@ -27,6 +29,7 @@ class Recorder:
         self.incomplete = False
         self.obstacle: str | None = None  # to any verdict at all
         self.status: Exit | None = None
+        self.changes: list[Sheet] = []
         self.started = started
 
     @pytest.hookimpl(tryfirst=True)
@@ -86,7 +89,7 @@ class Recorder:
         checks = sorted(self.checks.values(), key=lambda check: check.id)
         if self.status is not None and any(c.api or c.device or c.id in self.timed for c in checks):
             seconds = time.monotonic() - self.started
-            self.screen.verdict(checks, self._timings(), self.status, seconds)
+            self.screen.verdict(checks, self._timings(), self.status, seconds, self.changes)
         elif self.obstacle:
             CannotJudgeError(self.obstacle).report()
 
@@ -102,8 +105,22 @@ class Recorder:
         for unrun in set(self.collected) - set(self.checks):
             self.checks[unrun] = Check(unrun, "skipped", message="the run stopped before it")
             self.incomplete = True
-        if self.config.option.json:
-            results.write(Path(self.config.option.json), self._document())
+        option, status = self.config.option, self._own_status()
+        document = self._document() | {"exit": status}
+        for path in filter(
+            None, [option.json, option.history and results.new_name_in(Path(option.history))]
+        ):
+            pictures = option.pictures and os.path.relpath(option.pictures, Path(path).parent)
+            # Relative, so that the two can move together.
+            results.write(Path(path), document | ({"pictures": pictures} if pictures else {}))
+        if GATE in self.config.stash:
+            complete = not self.incomplete and any(
+                c.outcome != "skipped" for c in self.checks.values()
+            )
+            status, self.changes = self.config.stash[GATE].judge(document, complete=complete)
+        return status
+
+    def _own_status(self) -> Exit:
         if self._any("failed") or (self.config.option.fail_on_known and self._any("known")):
             return Exit.FAILED
         judged = self._any("passed") or self._any("known")
@@ -135,6 +152,4 @@ class Recorder:
             environment = self.config.stash[SUBJECT].environment
             document |= {"environment": environment, "checks": outcomes(untimed)}
             document["faults"] = self._faults()
-        if folder := self.config.option.pictures:  # relative, so that the two can move together
-            document["pictures"] = os.path.relpath(folder, Path(self.config.option.json).parent)
         return document | {"level": self.config.option.level, "seed": self.config.option.seed}

@@ -12,10 +12,11 @@ from rich.console import Console
 from rich.text import Text
 from tqdm import tqdm
 
-from tfconform import siblings, timings, verdict
+from tfconform import sheets, siblings, timings, verdict
 from tfconform.exits import Exit
 from tfconform.plugin.subject import LEDGER, SUBJECT
 from tfconform.results import Check
+from tfconform.sheets import Sheet
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 
@@ -66,10 +67,15 @@ class Screen:
         benchmarks: Sequence[timings.Benchmark],
         status: Exit,
         seconds: float,
+        changes: Sequence[Sheet],
     ) -> None:
+        """Against a baseline or waivers, `changes` takes the place of the rest."""
         if not self.alone:
             self.console.print()
             self._print_subject()
+        if changes:
+            sheets.show(changes)
+            return
         ledger, environment = self.config.stash[LEDGER], self.config.stash[SUBJECT].environment
         odd_cards = [
             *siblings.disagreements(checks, environment),
@@ -101,6 +107,7 @@ class Screen:
         flags += [f"--device={device}" for device in option.device or []]
         flags += [f"--expect-gpus={option.expect_gpus}"] * (option.expect_gpus is not None)
         flags += [f"--logical-cpus={option.logical_cpus}"] * (option.logical_cpus > 1)
-        flags += [f"--corpus={option.corpus}"] * bool(option.corpus)
+        for name in ("corpus", "model", "inputs"):
+            flags += [f"--{name}={getattr(option, name)}"] * bool(getattr(option, name))
         flags += ["--peers"] * option.peers
         return f"{option.front or 'pytest'} {shlex.join(flags)}".strip()

@@ -12,6 +12,7 @@ import pytest
 
 from tfconform import environment, ledger, nvidia, options, results
 from tfconform.exits import CannotJudgeError
+from tfconform.plugin.gate import GATE, Gate
 from tfconform.plugin.recorder import Recorder
 from tfconform.plugin.subject import LEDGER, SUBJECT, Subject, select_devices, wants_every_gpu
 
@@ -25,6 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         for flag, settings in declared.items():
             group.addoption(flag, **settings)
     group.addoption("--front", help=argparse.SUPPRESS)  # the tfconform command that started pytest
+    group.addoption("--exchange", help=argparse.SUPPRESS)  # where two versions pass saved models
     parser.addini("tfconform_ledger", "files of known faults", "paths")
 
 
@@ -61,17 +63,25 @@ def _prepare(config: pytest.Config) -> None:
     if config.option.json is not None:
         config.option.json = str(Path(config.option.json).expanduser().absolute())
         results.require_writable(Path(config.option.json))
-    for option in ("scripts", "pictures"):
+    for option in ("scripts", "pictures", "history"):
         if (given := getattr(config.option, option)) is not None:
             folder = Path(given).expanduser().absolute()
             with contextlib.suppress(OSError):  # the next line says what is wrong
                 folder.mkdir(parents=True, exist_ok=True)
             results.require_writable(folder / "file")
             setattr(config.option, option, str(folder))
-    if config.option.corpus is not None:
-        config.option.corpus = str(Path(config.option.corpus).expanduser().absolute())
-        if not Path(config.option.corpus).is_file():
-            raise CannotJudgeError(f"--corpus {config.option.corpus}: no such file")
+    for option in ("corpus", "model", "inputs"):
+        if (given := getattr(config.option, option)) is not None:
+            path = Path(given).expanduser().absolute()
+            if not (path.is_file() or (option == "model" and path.is_dir())):
+                raise CannotJudgeError(f"--{option} {given}: no such file")
+            setattr(config.option, option, str(path))
+    if (config.option.model is None) != (config.option.inputs is None):
+        raise CannotJudgeError("--model and --inputs need each other")
+    if config.option.baseline or config.option.accept or config.option.draft_accept:
+        config.stash[GATE] = Gate.prepare(config)
+    for option in ("baseline", "accept", "draft_accept"):  # xdist can send its workers no Path
+        setattr(config.option, option, None)
     if config.option.seed < 0 or (config.option.expect_gpus or 0) < 0:
         raise CannotJudgeError("--seed and --expect-gpus must not be negative")
     if not 1 <= config.option.logical_cpus <= _MAX_LOGICAL_CPUS:

@@ -1,0 +1,1 @@
+"""The report: one page on stored results, as HTML, Markdown or JUnit XML."""

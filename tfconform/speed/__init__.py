@@ -1,0 +1,1 @@
+"""Has it become slower? Live, between stored runs, and against a history."""

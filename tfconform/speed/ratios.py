@@ -1,0 +1,64 @@
+"""A benchmark's ratio between two installs, its verdict, and how a list of them reads."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tfconform.changes import Change
+from tfconform.exits import Exit
+from tfconform.outcome import Outcome
+from tfconform.sheets import Sheet
+
+FALSE_ALARM_RATE = 0.005  # for a whole comparison, shared among its benchmarks
+# Beside the time: each is gated from this growth, and only above this size.
+EXTRAS = {"first call": ("first_call_seconds", 0.25, 0.05), "memory": ("peak_bytes", 0.25, 64e6)}
+_SHOWN = 12
+
+
+class Ratio(NamedTuple):
+    """New over base, as logarithms."""
+
+    name: str
+    metric: str  # "time", or one of EXTRAS
+    centre: float
+    reach: float  # half the interval's width
+    verdict: str  # "slower", "faster", "unchanged" or "inconclusive"
+
+    def __str__(self) -> str:
+        low, high = (math.exp(min(self.centre + side * self.reach, 9)) for side in (-1, 1))
+        return f"{math.exp(self.centre):.2f}x ({low:.2f} to {high:.2f})"
+
+
+def name_of(benchmark: dict[str, Any]) -> str:
+    """It names the job, and not the test function, so that our own tidying breaks no history."""
+    info = benchmark["extra_info"]
+    peer = info.get("implementation") if info.get("implementation") != "reference" else None
+    parts = benchmark["group"] or benchmark["name"], peer, info.get("mode"), info.get("device")
+    return " ".join(map(str, filter(None, parts)))
+
+
+def outcome(ratios: Sequence[Ratio], lost: dict[str, str], notes: Sequence[str]) -> Outcome:
+    """`lost` gives, for each benchmark that has no new time, the reason."""
+    times = [ratio for ratio in ratios if ratio.metric == "time"]
+    counts = Counter(ratio.verdict for ratio in times)
+    sheets = []
+    for verdict, tone in [("faster", "good"), ("inconclusive", "doubt"), ("slower", "bad")]:
+        chosen = [r for r in (ratios if verdict == "slower" else times) if r.verdict == verdict]
+        chosen.sort(key=lambda ratio: (ratio.metric != "time", -abs(ratio.centre)))
+        rows = [[ratio.name, ratio.metric, str(ratio)] for ratio in chosen[:_SHOWN]]
+        more = [f"and {len(chosen) - _SHOWN} more; --json FILE has all"] * (len(chosen) > _SHOWN)
+        sheets.append(Sheet([verdict.capitalize(), "In", "New over base"], rows, more, tone))
+    tally = ", ".join(f"{counts[v]} {v}" for v in ("slower", "faster", "unchanged", "inconclusive"))
+    changes = [
+        Change("slower", f"{ratio.name} {ratio.metric}", str(ratio), subjects=[ratio.name])
+        for ratio in ratios
+        if ratio.verdict == "slower"
+    ]
+    for reason in dict.fromkeys(lost.values()):
+        changes.append(
+            Change("removed", reason, "", subjects=[n for n in lost if lost[n] == reason])
+        )
+    status = Exit.INCONCLUSIVE if counts["inconclusive"] else Exit.OK
+    summary = Sheet(notes=[f"Times: {tally}", *notes])
+    return Outcome(changes, [*sheets, summary], [f"{len(times)} benchmarks"], status, list(ratios))
