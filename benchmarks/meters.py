@@ -64,7 +64,7 @@ def memory_of(device: str) -> HostMemory | DeviceMemory:
 
 
 def yardstick() -> float:
-    """The time of fixed work on every core, in no library under test: how fast is the machine now?"""
+    """How fast the machine is now: fixed work on every core, in no library under test."""
     start = time.perf_counter()
     list(_POOL.map(hashlib.blake2b, [_BALLAST] * 2 * _CORES))
     return time.perf_counter() - start

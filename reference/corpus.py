@@ -46,8 +46,8 @@ class Corpus:
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
         if len(order) < 2:
             raise ValueError(
-                f"the corpus has {counts.sum()} words, and {len(order)} occur min_count={min_count} "
-                "times; two must"
+                f"the corpus has {counts.sum()} words, and {len(order)} occur "
+                f"min_count={min_count} times; two must"
                 if counts.any()
                 else "the corpus is empty"
             )
@@ -96,6 +96,7 @@ class Blocks:
         self.keep = rates.astype(np.float32)[corpus.ids]
         # Every epoch drops other words. Room for the most it may keep gives them all one shape.
         most = corpus.counts @ rates + 6 * math.sqrt(corpus.counts @ (rates * (1 - rates)))
+        self.most_repeats = BLOCK * np.max(corpus.counts * rates) / most  # of one word in a block
         self.sizes = [math.ceil(most / BLOCK)]
 
     def chunks(self, rng: np.random.Generator) -> Iterator[Batch]:

@@ -25,7 +25,7 @@ _SEEDING_POINTS = 2**17  # beyond this, seeds are drawn from a sample
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
-    """Lloyd's algorithm: give each point to its nearest centre, and move each centre to its mean."""
+    """Lloyd's algorithm: give each point to its nearest centre, and move that to their mean."""
 
     _parameter_constraints: ClassVar[dict[str, Any]] = parameters.COMPUTING | {
         "n_clusters": [parameters.COUNT],

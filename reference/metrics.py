@@ -1,4 +1,4 @@
-"""A classifier's scores. With over two classes, each is the mean of every class against the rest."""
+"""A classifier's scores. With over two classes, each is a mean of one against the rest."""
 
 import tensorflow as tf
 
@@ -11,7 +11,7 @@ def confusion(truth: tf.Tensor, predicted: tf.Tensor, classes: int) -> tf.Tensor
 
 
 def auc(positive: tf.Tensor, scores: tf.Tensor) -> tf.Tensor:
-    """The chance that a positive outscores a negative, ties counting half. Not from hard classes."""
+    """The chance that a positive outscores a negative, with a tie counting half."""
     negatives = tf.sort(scores[~positive])
     below, up_to = (
         tf.searchsorted(negatives, scores[positive], side) for side in ("left", "right")

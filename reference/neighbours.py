@@ -41,7 +41,7 @@ def _search(count: int, points: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, 
 
 
 def _top(scores: tf.Tensor, count: int) -> tf.Tensor:
-    """Each row's highest. They lie in the groups with the highest maxima, so only those are sorted."""
+    """Each row's highest. They lie in the groups with the highest maxima, so sort only those."""
     rows, width = scores.shape
     groups = width // _GROUP
     if groups < 2 * count:
@@ -55,7 +55,7 @@ def _top(scores: tf.Tensor, count: int) -> tf.Tensor:
 
 
 def conditional(distances: tf.Tensor, perplexity: tf.Tensor) -> tf.Tensor:
-    """Each row's Gaussian odds of picking each neighbour, with the width that gives `perplexity`."""
+    """Each row's Gaussian odds of picking each neighbour, at the width that has `perplexity`."""
     gaps = distances - tf.reduce_min(distances, axis=1, keepdims=True)
     gaps = tf.math.divide_no_nan(gaps, tf.reduce_mean(gaps, axis=1, keepdims=True))
 

@@ -47,8 +47,8 @@ def spherical_kmeans(points: Array, start: Array, iterations: int, mode: str) ->
 def to_rgb(fields: Array) -> Array:
     """Stretch each image to the range 0 to 1, with one scale for its channels, to keep its hue."""
     axes = tuple(range(1, fields.ndim))
-    extent = np.abs(fields).max(axis=axes, keepdims=True)
-    return np.asarray(0.5 + 0.5 * fields / np.where(extent > 0, extent, 1))
+    extent = np.quantile(np.abs(fields), 0.99, axes, keepdims=True)  # one stray weight dims nothing
+    return np.clip(0.5 + 0.5 * fields / np.where(extent > 0, extent, 1), 0, 1)
 
 
 class PatchFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -13,12 +13,12 @@ from reference.word_pairs import WordPairs
 from reference.word_vectors import WordVectors
 
 _RATES = {"skipgram": 0.035, "cbow": 0.1}
-_BLOCKS_A_STEP = 32
+_BLOCKS_A_STEP, _REPEATS_A_STEP = 32, 16
 _LONGEST_MOVE = 0.1
 
 
 class Word2Vec(WordVectors, BaseEstimator):  # type: ignore[misc]
-    """Skip-gram predicts each neighbour from a word, and CBOW the word from its neighbours' mean."""
+    """Skip-gram predicts each neighbour from a word, and CBOW the word from its neighbours."""
 
     _parameter_constraints: ClassVar[dict[str, Any]] = (
         parameters.COMPUTING
@@ -74,12 +74,14 @@ class Word2Vec(WordVectors, BaseEstimator):  # type: ignore[misc]
             nce=self.loss == "nce",
             longest_gradient=_LONGEST_MOVE / rate,
         )
+        # A word's moves in one step add up, so a small vocabulary must take smaller steps.
+        blocks = Blocks(text, self.window, self.sample)
         model, history = train(
             objective,
             objective.initial(rng, text.counts, self.dimensions, np.dtype(self.dtype).name),
-            Blocks(text, self.window, self.sample),
+            blocks,
             [Phase(GradientDescent(), rate, self.epochs, schedules.linear)],
-            batch_size=_BLOCKS_A_STEP,
+            batch_size=int(np.clip(_REPEATS_A_STEP / blocks.most_repeats, 1, _BLOCKS_A_STEP)),
             rng=rng,
             mode=self.mode,
             checkpoint=self.checkpoint,

@@ -31,7 +31,7 @@ class Pairs(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class WordPairs(Objective):
-    """Params are (input, output) vectors. The loss is summed, so a rate is per pair, as gensim's."""
+    """Params are (input, output) vectors. The loss is summed, so that a rate is gensim's."""
 
     cbow: bool
     window: int

@@ -31,7 +31,8 @@ from reference import MLPClassifier
 
 saves = iter(range(7, -1, -1))
 os.fsync = lambda file: next(saves) or os.kill(os.getpid(), 9)  # in the middle of a save
-MLPClassifier(4, mode="eager", checkpoint=sys.argv[1], **{SETTINGS}).fit(*load_iris(return_X_y=True))
+model = MLPClassifier(4, mode="eager", checkpoint=sys.argv[1], **{SETTINGS})
+model.fit(*load_iris(return_X_y=True))
 """
 
 

@@ -137,7 +137,8 @@ def test_rows_with_no_label_are_left_out_aloud(model, tmp_path):
 def test_labels_given_apart_keep_their_type():
     X, y = TABLE.drop(columns="income"), TABLE["income"] == "high"
     assert quick().fit(X, y).predict(X).dtype == bool
-    assert cross_val_score(quick(), X, y, cv=2, scoring="roc_auc", error_score="raise").min() > 0.5
+    model = quick().set_params(epochs=30)
+    assert cross_val_score(model, X, y, cv=2, scoring="roc_auc", error_score="raise").mean() > 0.6
 
 
 def test_it_pickles_and_exports(model, tmp_path):

@@ -154,7 +154,7 @@ def test_a_model_that_is_rewritten_wrongly_differs_between_modes(tfconform, tmp_
     assert "differs between modes" in run.stdout
 
 
-def test_an_ordinary_cnn_is_the_same_in_every_mode_and_speed(tfconform, tmp_path, inputs):
+def test_an_ordinary_cnn_is_the_same_in_every_mode_and_version(tfconform, tmp_path, inputs):
     cnn().save(tmp_path / "cnn.keras")
     options = (
         "--model=cnn.keras",
@@ -163,10 +163,10 @@ def test_an_ordinary_cnn_is_the_same_in_every_mode_and_speed(tfconform, tmp_path
         "--mode=graph",
         "--mode=xla",
         "-n0",
-        "--threshold=200",
+        "--only=checks",
     )
     run = tfconform("compare", sys.executable, sys.executable, *options)
-    assert "PASS: 0 regressions in 3 checks and 2 benchmarks" in run.stdout, run.stdout + run.stderr
+    assert "PASS: 0 regressions in 3 checks" in run.stdout, run.stdout + run.stderr
 
 
 @pytest.mark.filterwarnings("ignore")

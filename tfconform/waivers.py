@@ -1,4 +1,4 @@
-"""The user's own list of regressions that they have read and accept. docs/upgrade.md has the format."""
+"""The regressions that the user has read and accepts. docs/upgrade.md has the format."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""What a user's model must give: its outputs on the CPU with no rewrites, to within its rounding."""
+"""What a user's model must give: its outputs on the CPU with no rewrites."""
 
 from collections.abc import Sequence
 from functools import cache, partial

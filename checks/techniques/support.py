@@ -39,7 +39,7 @@ def hold_loss_and_gradient(
     allowed: Tolerance,
     compare: Compare,
 ) -> None:
-    """`oracle` gives the loss from the params. Its gradient is a finite difference, weight by weight."""
+    """`oracle` gives the loss from the params. Its gradient is by finite differences."""
     dtype, leaves = compare.check.dtype or "float32", tf.nest.flatten(model.params)
 
     def of_vector(vector: Array) -> Any:

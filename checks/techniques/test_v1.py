@@ -90,7 +90,7 @@ def test_v1_saver(
 def test_v1_losses_and_metrics(
     mode: str, session: Any, rng: np.random.Generator, compare: Compare
 ) -> None:
-    """The metrics stream over two batches. Scores of 1/32 apart fall between the AUC's thresholds."""
+    """Over two batches. No two distinct scores share one of the AUC's 200 thresholds."""
     truth, score = rng.integers(2, size=200), (rng.integers(32, size=200) + 0.5) / 32
     y, p = v1.placeholder(tf.float32, [None]), v1.placeholder(tf.float32, [None])
     streamed = {

@@ -99,7 +99,7 @@ def test_word2vec_nce(mode: str, rng: np.random.Generator, compare: Compare) -> 
 def test_word2vec_gensim_update(
     architecture: str, mode: str, rng: np.random.Generator, compare: Compare
 ) -> None:
-    """Both draw the last word as all their noise. gensim's rate is low, so its pairs barely interact."""
+    """All the noise is the last word. gensim's rate is low, so that its pairs barely interact."""
     objective = WordPairs(cbow=architecture == "cbow", window=1, negatives=NEGATIVES)
     model, inputs, outputs = problem(objective, rng)
     model = model._replace(buffers=(tf.fill([4], WORDS - 1), model.buffers[1]))
@@ -201,7 +201,7 @@ def test_word2vec_against_gensim(
     pytestconfig: pytest.Config,
     tmp_path: Path,
 ) -> None:
-    """At equal settings, with gensim at the best of its rates. The verdict shows the worse score."""
+    """At equal settings, with gensim at its best rate. The verdict shows the worse score."""
     given = pytestconfig.option.corpus
     corpus, epochs = (Path(given), 3) if given else (words.wikipedia_sample(tmp_path), 15)
     try:

@@ -36,6 +36,6 @@ def tiles(panels: Mapping[str, Array], *, columns: int = 10, colours: str = "gra
 
 
 def weights(panels: Mapping[str, Array], *, columns: int = 10) -> Figure:
-    """As `tiles`, for signed values: red is positive and blue negative, or for colour, grey is 0."""
+    """As `tiles`, for signed values: red is positive and blue negative. In colour, grey is 0."""
     stretched = {title: to_rgb(fields) for title, fields in panels.items()}
     return tiles(stretched, columns=columns, colours="RdBu_r")

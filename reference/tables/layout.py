@@ -29,6 +29,7 @@ class Layout:
     title_rows: int
     names: list[str] | None  # None where there is no header
     width: int
+    columns: int  # the width, less any that a trailing separator makes
     spelling: Spelling
 
 
@@ -69,7 +70,9 @@ def sniff(
     if spelling.decimal is None and separator != ";" and (separator == "," or "," not in head):
         spelling = replace(spelling, decimal=".")
     names = [name.strip() for name in written[start]] if header else None
-    return Layout(encoding, separator, start, names, len(rows[start]), spelling)
+    width = len(rows[start])
+    filled_places = (p for row in rows[start:] for p, cell in enumerate(row[:width]) if cell)
+    return Layout(encoding, separator, start, names, width, 1 + max(filled_places), spelling)
 
 
 def _rows(head: str, separator: str, count: int) -> list[list[str]]:

@@ -89,7 +89,9 @@ class Table:
             self.path = Path(source).expanduser()
             self.layout = layout.sniff(self.path, spelling, known_names, **options)
             self.place, self.spelling = f"{self.path}, line", self.layout.spelling
-            headers: list[Any] = self.layout.names or [""] * self.layout.width
+            headers: list[Any] = (self.layout.names or [""] * self.layout.width)[
+                : self.layout.columns
+            ]
         else:
             self.frame = pd.DataFrame(source)
             texts = self.frame.select_dtypes(exclude="number").head(2000).to_numpy(object).ravel()
@@ -149,7 +151,7 @@ class Table:
 
     def _chunk(self, part: pd.DataFrame, lines: Array) -> Chunk:
         chunk = {}
-        for name, (_, column) in zip(self.names, part.items(), strict=True):
+        for name, (_, column) in zip(self.names, part.items(), strict=False):
             if column.dtype.kind == "M":
                 column = (pd.to_datetime(column, utc=True) - _EPOCH) / pd.Timedelta(days=1)
             codes, values = pd.factorize(column)

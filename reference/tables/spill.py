@@ -1,4 +1,4 @@
-"""Stream a table that is larger than memory: encode it once to disk, and read it back by tf.data."""
+"""Stream a table larger than memory: encode it once to disk, and read it back by tf.data."""
 
 import math
 import zlib

@@ -42,6 +42,6 @@ def write(page: Page, *, html: Path | None, markdown: Path | None) -> None:
 
 
 def _literal(text: str) -> str:
-    """Markdown that shows as `text`. The joiner keeps GitHub from linking names, issues and hosts."""
+    """Markdown that shows as `text`. The joiner stops GitHub linking names, issues and hosts."""
     escaped = re.sub(r"[\\`*_\[\]<>|~&$!#]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", " ".join(text.split()))
     return re.sub(r"(@|#|:(?=//|\w+:)|www(?=\.))", "\\1\N{WORD JOINER}", escaped)

@@ -154,5 +154,5 @@ def figures(pairs: Sequence[Pair], runs: Sequence[Run], threshold: float) -> She
         "Benchmarks",
         "Sure to see",
     ]
-    method = f"{_TRIALS} trials resampled from {len(pairs)} pairs and {len(runs)} runs of {len(names)} benchmarks"
+    method = f"{_TRIALS} trials on {len(names)} benchmarks, resampled from {len(pairs)} recordings"
     return Sheet(headers, rows, [method])

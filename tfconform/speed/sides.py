@@ -2,7 +2,7 @@
 
 A shared machine's speed changes from second to second. So on a CPU the two do not run one after
 the other: each is stopped and continued in turn, every few milliseconds, and is charged only for
-its own turns. A GPU would carry on while its process was stopped, so there they alternate by rounds.
+its own turns. A GPU would carry on while its process was stopped, so there they alternate rounds.
 """
 
 import contextlib
