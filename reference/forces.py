@@ -46,7 +46,7 @@ def kernel_spectra(nodes: int, spacing: float, dtype: str) -> list[tf.Tensor]:
     # A real transform leaves out the mirrored half, which Parseval's sum must count twice.
     twice = np.r_[1, np.full(nodes - 1, 2), 1] / (2 * nodes) ** 2
     energy = tf.math.real(tf.signal.rfft2d(w)) * twice
-    return [energy, *(tf.signal.rfft2d(w * w * d) for d in (dx, dy))]
+    return [energy, tf.signal.rfft2d(tf.stack([w * w * dx, w * w * dy]))]
 
 
 def interpolated_repulsion(
@@ -57,7 +57,7 @@ def interpolated_repulsion(
     Each point is spread over the 3 x 3 grid nodes around it. Between nodes the sums are a
     convolution, which the FFT does, and the same weights read the result back.
     """
-    (energy, *kernels), side = spectra, spectra[0].shape[0]
+    (energy, kernels), side = spectra, spectra[0].shape[0]
     places = (Y - tf.reduce_min(Y, axis=0)) / spacing + 1
     centres = tf.floor(places + 0.5)
     across, down = (
@@ -70,7 +70,8 @@ def interpolated_repulsion(
     nodes = (row * side + column)[:, None] + around
     charges = tf.math.unsorted_segment_sum(weights, nodes, side * side)
     spectrum = tf.signal.rfft2d(tf.reshape(charges, [side, side]))
-    fields = (tf.reshape(tf.signal.irfft2d(spectrum * kernel), [-1]) for kernel in kernels)
+    # One batched transform: two side by side can deadlock XLA's CPU thread pool in TensorFlow 2.22.
+    fields = tf.unstack(tf.reshape(tf.signal.irfft2d(spectrum * kernels), [2, -1]))
     pushes = [tf.reduce_sum(weights * tf.gather(field, nodes), axis=1) for field in fields]
     power = tf.square(tf.math.real(spectrum)) + tf.square(tf.math.imag(spectrum))
     steps = np.stack(np.divmod(np.arange(9), 3), axis=1)

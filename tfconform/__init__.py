@@ -1,3 +1,3 @@
 """Is this TensorFlow right, and has it become slower?"""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

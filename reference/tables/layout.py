@@ -31,6 +31,7 @@ class Layout:
     width: int
     columns: int  # the width, less any that a trailing separator makes
     spelling: Spelling
+    line_length: float
 
 
 def sniff(
@@ -71,8 +72,11 @@ def sniff(
         spelling = replace(spelling, decimal=".")
     names = [name.strip() for name in written[start]] if header else None
     width = len(rows[start])
+    line_length = len(head) / (1 + max(head.count("\n"), head.count("\r")))
     filled_places = (p for row in rows[start:] for p, cell in enumerate(row[:width]) if cell)
-    return Layout(encoding, separator, start, names, width, 1 + max(filled_places), spelling)
+    return Layout(
+        encoding, separator, start, names, width, 1 + max(filled_places), spelling, line_length
+    )
 
 
 def _rows(head: str, separator: str, count: int) -> list[list[str]]:

@@ -3,6 +3,7 @@
 A column's cells are kept as codes into its distinct texts, so each text is interpreted once.
 """
 
+import math
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -21,7 +22,7 @@ from reference.tensors import Array
 
 Name: TypeAlias = str | int  # a column's header, or with none its place from 0
 
-CHUNK_CELLS = 2**21
+CHUNK_CELLS, _CHUNK_CHARACTERS = 2**21, 2**24
 _EPOCH = pd.Timestamp(0, tz="UTC")
 
 
@@ -113,7 +114,7 @@ class Table:
                 yield self._chunk(part, np.arange(start, start + len(part)))
             return
         first_line = self.layout.title_rows + 1
-        for part in self._parsed(rows):
+        for part in self._parsed(min(rows, math.ceil(_CHUNK_CHARACTERS / self.layout.line_length))):
             chunk = self._chunk(part, part.index.to_numpy() + first_line)
             kept = np.zeros(len(part), bool)
             for cells in chunk.values():
