@@ -18,7 +18,7 @@ from reference.training import progress_bar
 
 # Both for pixels from 0 to 255. They keep flat patches and faint directions from turning to noise.
 CONTRAST_FLOOR, WHITENING_FLOOR = 10.0, 0.1
-_TILE_ELEMENTS = 2**21
+_TILE_ELEMENTS, _LENGTH_SAMPLES = 2**21, 4096
 
 
 def normalise_contrast(patches: tf.Tensor) -> tf.Tensor:
@@ -98,7 +98,10 @@ class PatchFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         white = by_blocks(lambda rows: tf.matmul(rows - self.mean_, self.whitening_), patches)
         del patches
         start = rng.standard_normal((self.n_clusters, white.shape[1]))
-        self.centres_ = spherical_kmeans(white, start, self.max_iter, self.mode)
+        directions = spherical_kmeans(white, start, self.max_iter, self.mode)
+        # Out where their patches lie, since the codes are distances.
+        projections = tf.matmul(white[:_LENGTH_SAMPLES], directions, transpose_b=True)
+        self.centres_ = directions * np.abs(projections).max(axis=1).mean()
         # Undoing the whitening gives the centres back their true colours.
         self.patches_ = (self.centres_ @ np.asarray(zca(spread, 0.5))).reshape(
             -1, *windows.shape[3:]

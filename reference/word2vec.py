@@ -1,6 +1,6 @@
 """word2vec: vectors from which a word's neighbours can be told. `word_pairs` is the arithmetic."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -12,9 +12,17 @@ from reference.training import Phase, Place, train
 from reference.word_pairs import WordPairs
 from reference.word_vectors import WordVectors
 
-_RATES = {"skipgram": 0.035, "cbow": 0.1}
 _BLOCKS_A_STEP, _REPEATS_A_STEP = 32, 16
-_LONGEST_MOVE = 0.1
+
+
+class _Tuning(NamedTuple):
+    rate: float
+    shared_noise: int  # which fills a block's targets to 64 or 96, at the default window
+    longest_move: float
+
+
+# CBOW's centres are means, and much alike, so a noise word that they all share soon overshoots.
+_TUNINGS = {"skipgram": _Tuning(0.035, 22, 0.3), "cbow": _Tuning(0.05, 54, 1.0)}
 
 
 class Word2Vec(WordVectors, BaseEstimator):  # type: ignore[misc]
@@ -25,7 +33,7 @@ class Word2Vec(WordVectors, BaseEstimator):  # type: ignore[misc]
         | parameters.PLACES
         | {
             "dimensions": [parameters.COUNT],
-            "architecture": [parameters.one_of(_RATES)],
+            "architecture": [parameters.one_of(_TUNINGS)],
             "loss": [parameters.one_of(["negative_sampling", "nce"])],
             "window": [parameters.COUNT],
             "negatives": [parameters.COUNT],
@@ -65,14 +73,15 @@ class Word2Vec(WordVectors, BaseEstimator):  # type: ignore[misc]
             Corpus.read(corpus, self.min_count, self.encoding),
             parameters.resumable_generator(self),
         )
-        rate = self.learning_rate or _RATES[self.architecture]
+        tuning = _TUNINGS[self.architecture]
+        rate = self.learning_rate or tuning.rate
         objective = WordPairs(
             cbow=self.architecture == "cbow",
             window=int(self.window),
             negatives=int(self.negatives),
-            shared_noise=max(16, int(self.negatives)),
+            shared_noise=max(tuning.shared_noise, int(self.negatives)),
             nce=self.loss == "nce",
-            longest_gradient=_LONGEST_MOVE / rate,
+            longest_gradient=tuning.longest_move / rate,
         )
         # A word's moves in one step add up, so a small vocabulary must take smaller steps.
         blocks = Blocks(text, self.window, self.sample)

@@ -15,7 +15,7 @@ _ABSENT = "it needs the peers extra: pip install 'tfconform[peers]'"
 
 def test_word2vec(measure: Measure, corpus: Any) -> None:
     def fit() -> Any:
-        best_rate = words.GENSIM_RATES["skipgram"][-1]
+        best_rate = words.GENSIM_RATES["skipgram"][-1]  # on 8 million words
         vectors = words.by_gensim(corpus.path, cbow=False, epochs=3, rate=best_rate)
         return SimpleNamespace(words_=vectors.index_to_key, vectors_=vectors.vectors)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.lib.stride_tricks import sliding_window_view
-from sklearn import cluster, datasets
+from sklearn import cluster, datasets, preprocessing
 
 from fixtures import cifar, photos
 from fixtures.oracles import clusters
@@ -97,7 +97,7 @@ def test_kmeans_cifar_whole_images(mode: str, seed: int, target: Target, picture
     white = (patches - patches.mean(axis=0)) @ clusters.zca(patches).astype(np.float32)
     start = np.random.default_rng(seed).standard_normal((500, 432), np.float32)
     theirs = clusters.explained(white, clusters.spherical_kmeans(white, start, 10))
-    ratio = clusters.explained(white, ours.centres_) / theirs
+    ratio = clusters.explained(white, preprocessing.normalize(ours.centres_)) / theirs
     target.at_least("kmeans, spherical: CIFAR-10 energy explained over NumPy's", ratio, 0.98)
 
 
@@ -111,7 +111,10 @@ def test_kmeans_cifar_features(mode: str, seed: int, target: Target, picture: Pi
         "kmeans_patches",
         lambda: pictures.weights({"6 x 6 centroids": features.patches_[:200]}, columns=20),
     )
-    model = SoftmaxClassifier(l2=0, learning_rate=0.01, epochs=30, random_state=seed)
-    model.fit(features.transform(train.X), train.y)
-    accuracy = model.score(features.transform(test.X), test.y)
+    # The root evens out sums that a few strong edges dominate.
+    scaler = preprocessing.StandardScaler(copy=False)
+    model = SoftmaxClassifier(l2=1e-3, learning_rate=0.005, epochs=60, batch_size=250)
+    model.set_params(standardize=False, random_state=seed)
+    model.fit(scaler.fit_transform(np.sqrt(features.transform(train.X))), train.y)
+    accuracy = model.score(scaler.transform(np.sqrt(features.transform(test.X))), test.y)
     target.at_least("kmeans, 1,600 features: CIFAR-10 test accuracy", accuracy, 0.765)
