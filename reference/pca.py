@@ -111,8 +111,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     def _by_svd(self, X: Array, count: int, dtype: Any) -> tuple[Array, Array, Array, float]:
         assert_all_finite(X, input_name="X")
         mean = X.mean(axis=0, dtype=np.float64)
+        mean += (X - mean).mean(axis=0)  # what rounding left of a large one
         centred = X - mean
-        centred -= centred.mean(axis=0)  # what rounding left of a large mean
+        centred -= centred.mean(axis=0)
         # X = U S V', so the covariance is V S**2 V' / (samples - 1). QR first spares building U.
         factor = staged(_triangle, self.mode)(tf.constant(centred.astype(dtype, copy=False)))
         values, _, axes = tf.linalg.svd(factor)  # never by XLA, whose SVD stops at six digits
