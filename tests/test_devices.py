@@ -198,3 +198,8 @@ def test_an_op_with_no_gpu_kernel_is_found_inside_a_loop():
     with placement.recorded() as graphs:
         staged(loop, "graph")(tf.eye(3))
     assert gpu_kernels.without_gpu_kernel(graphs) == {"MatrixSolveLs float32"}
+
+
+def test_training_on_two_devices_equals_training_on_one(tfconform):
+    run = tfconform("check", "-n0", "--logical-cpus=2", "checks/devices/test_distribute.py")
+    assert "PASS: 2 passed" in run.stdout

@@ -13,8 +13,13 @@ WIDTH, SAMPLES_A_DEVICE, STEPS = 16, 24, 5
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    groups = clusters.groups(metafunc.config.stash[SUBJECT].devices)
-    metafunc.parametrize("devices", groups.values(), ids=groups)
+    """Splitting a lone CPU costs three more processes, so that waits for the full level."""
+    chosen = metafunc.config.stash[SUBJECT].devices
+    params = [
+        pytest.param(group, id=kind, marks=[] if set(group) <= set(chosen) else pytest.mark.full)
+        for kind, group in clusters.groups(chosen).items()
+    ]
+    metafunc.parametrize("devices", params)
 
 
 @pytest.mark.api("tf.distribute.MirroredStrategy", "tf.distribute.MultiWorkerMirroredStrategy")

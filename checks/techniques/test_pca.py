@@ -48,9 +48,10 @@ def test_pca_against_scikit_learn(
 
 
 @pytest.mark.fastest("eager")
-def test_pca_mnist(mode: str, compare: Compare) -> None:
+def test_pca_mnist(mode: str, compare: Compare, picture: Picture) -> None:
     """Wide enough for the banded product and the subspace iteration."""
     X = mnist.test().X
+    picture("pca_mnist_pairs", lambda: pictures.pca_pairs(*mnist.test()))
     ours = PCA(50, mode=mode).fit(X)
     peer = decomposition.PCA(50, svd_solver="covariance_eigh").fit(X.astype(float))
     compare(
@@ -75,10 +76,10 @@ def pair_errors(X: Array, y: Array, mode: str) -> dict[tuple[int, int], float]:
     return dict(sorted(errors.items(), key=lambda item: -item[1]))
 
 
+@pytest.mark.full
 @pytest.mark.fastest("eager")
-def test_pca_mnist_pairs(mode: str, compare: Compare, picture: Picture) -> None:
+def test_pca_mnist_pairs(mode: str, compare: Compare) -> None:
     hardest = list(pair_errors(*mnist.test(), mode))
-    picture("pca_mnist_pairs", lambda: pictures.pca_pairs(*mnist.test()))
     compare(sorted(hardest[:4]), [(3, 5), (4, 9), (5, 8), (7, 9)], what="hardest pair")
     compare((2, 3) in hardest[:10], True, what="2 against 3 is among the ten hardest")
 
