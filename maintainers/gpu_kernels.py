@@ -1,4 +1,4 @@
-"""A pytest plugin that fails any workload with an op that has no GPU kernel and is not declared.
+"""A pytest plugin that fails any workload or check with an op that has no GPU kernel and is not declared.
 
 It needs the CUDA build, whose registry lists GPU kernels even where there is no GPU:
 
@@ -54,4 +54,6 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
         yield
     declared = declared_on_host(item)
     lacking = [op for op in without_gpu_kernel(graphs) if op.split()[0] not in declared]
-    assert not lacking, f"no GPU kernel, and not declared with on_host: {sorted(lacking)}"
+    assert not lacking or item.get_closest_marker("may_fall_back"), (
+        f"no GPU kernel, and not declared with on_host: {sorted(lacking)}"
+    )

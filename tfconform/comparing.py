@@ -69,7 +69,8 @@ def _live(
 
     commands = [launch.command("bench", python, for_pytest) for python in (base, new)]
     outcome = Outcome()
-    if options.only != "speed":
+    named = {argument.partition("/")[0] for argument in for_pytest} & {"checks", "benchmarks"}
+    if options.only != "speed" and named != {"benchmarks"}:
         with contextlib.suppress(NothingSelectedError):
             # The base leaves saved models in the exchange, and the new side finds them there.
             arguments = [*for_pytest, f"--exchange={scratch / 'models'}"]
@@ -79,7 +80,7 @@ def _live(
                 raise CannotJudgeError(f"on the base side: {reasons.most_common(1)[0][0]}")
             after = launch.measured("check", new, arguments, scratch / "new.json")
             outcome.add(of_checks(before, after))
-    if options.only != "checks":
+    if options.only != "checks" and named != {"checks"}:
         with contextlib.suppress(NothingSelectedError):
             outcome.add(live.compare(commands, options.threshold, 60 * options.minutes))
     if not outcome.compared:

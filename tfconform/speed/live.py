@@ -24,6 +24,7 @@ class Session:
     rng: random.Random = field(default_factory=random.Random)
     names: dict[str, str] = field(default_factory=dict)  # by id
     costs: dict[str, float] = field(default_factory=dict)  # seconds, by id
+    versions: Sequence[str] = ()
     start_up: float = 0.0
     lost: dict[str, str] = field(default_factory=dict)  # why the new side has no time
     unjudged: dict[str, str] = field(default_factory=dict)  # why the base has none
@@ -39,7 +40,9 @@ class Session:
                 for i in order
             }
             pair = started[0], started[1]
-            in_base, in_new = (side.greeting()["ids"] for side in pair)
+            greetings = [side.greeting() for side in pair]
+            in_base, in_new = (greeting["ids"] for greeting in greetings)
+            self.versions = [greeting["environment"]["tensorflow"] for greeting in greetings]
             self.start_up = time.monotonic() - began
             self.lost |= {_short(i): "not on the new side" for i in in_base if i not in in_new}
             ids = [i for i in in_base if i in in_new and (wanted is None or i in wanted)]
@@ -90,10 +93,13 @@ def compare(commands: Sequence[Command], threshold: float, seconds: float) -> Ou
         raise NothingSelectedError("no benchmark matches this selection")
     if not samples and not session.lost and not session.disturbed:
         raise CannotJudgeError(f"no benchmark ran: {next(iter(session.unjudged.values()), '')}")
-    settled = session.lost | session.unjudged
+    skipped = {name for name, why in session.unjudged.items() if why.startswith("skipped")}
+    settled = skipped | set(session.lost)
     untimed = [i for i in session.costs if i not in session.names and _short(i) not in settled]
     judged += [ratios.Ratio(_short(id_), "time", 0, 9, "inconclusive") for id_ in untimed]
-    notes = [f"Measured live in {pairs} pairs of processes, against a threshold of {threshold:.0%}"]
+    notes = [
+        "TensorFlow {1} against {0}".format(*session.versions) + f", in {pairs} pairs of processes"
+    ]
     notes += dict.fromkeys(session.disturbed.values())
     for why, count in Counter(session.unjudged.values()).items():
         notes.append(f"{count} not compared, since on the base side {why}")
