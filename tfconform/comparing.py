@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tfconform import changes, launch, overlay, results, sheets, stored, waivers
 from tfconform.exits import CannotJudgeError, Exit, NothingSelectedError
-from tfconform.outcome import Outcome
+from tfconform.outcome import Outcome, of_checks
 from tfconform.report import pages
 from tfconform.sheets import Sheet
 from tfconform.stored import Run
@@ -50,16 +50,6 @@ def _side(given: str) -> str | list[Run]:
     if not path.exists():
         raise CannotJudgeError(f"{given}: no such result file, folder or interpreter")
     return stored.load_all([path])
-
-
-def of_checks(base: Run, new: Run, *, narrowed: bool = False) -> Outcome:
-    differences = changes.environment_differences(base, new)
-    return Outcome(
-        changes.between(base, new, narrowed=narrowed),
-        [Sheet(["Differs", "Base", "New"], differences)],
-        [f"{len(new.checks)} checks"],
-        Exit.CANNOT_JUDGE if new.document.exit == Exit.CANNOT_JUDGE else Exit.OK,
-    )
 
 
 def _live(

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from tfconform import waivers
-from tfconform.changes import Change
+from tfconform.changes import Change, between, environment_differences
 from tfconform.exits import Exit, worst
 from tfconform.sheets import Sheet
+from tfconform.stored import Run
 from tfconform.verdict import HEADLINES
 
 _NAMED, _WIDEST = 3, 110
@@ -49,6 +50,16 @@ class Outcome:
             [*self.sheets, *_sheets(ruling.standing), Sheet(notes=notes, tone="doubt")],
             headline,
         )
+
+
+def of_checks(base: Run, new: Run, *, narrowed: bool = False) -> Outcome:
+    differences = environment_differences(base, new)
+    return Outcome(
+        between(base, new, narrowed=narrowed),
+        [Sheet(["Differs", "Base", "New"], differences)],
+        [f"{len(new.checks)} checks"],
+        Exit.CANNOT_JUDGE if new.document.exit == Exit.CANNOT_JUDGE else Exit.OK,
+    )
 
 
 def _sheets(changes: Sequence[Change]) -> Iterator[Sheet]:

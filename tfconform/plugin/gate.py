@@ -6,9 +6,9 @@ from typing import Any
 
 import pytest
 
-from tfconform import changes, comparing, results, stored, waivers
+from tfconform import changes, results, stored, waivers
 from tfconform.exits import CannotJudgeError, Exit
-from tfconform.outcome import Outcome
+from tfconform.outcome import Outcome, of_checks
 from tfconform.sheets import Sheet
 
 
@@ -40,7 +40,7 @@ class Gate:
     def judge(self, document: dict[str, Any], *, complete: bool) -> tuple[Exit, list[Sheet]]:
         new = stored.parse(results.as_text(document).encode(), Path("this run"))
         if self.baseline:
-            outcome = comparing.of_checks(self.baseline, new, narrowed=self.narrowed)
+            outcome = of_checks(self.baseline, new, narrowed=self.narrowed)
         else:
             found = changes.against_nothing(new, known_too=self.known_too)
             outcome = Outcome(found, compared=[f"{len(new.checks)} checks"])
