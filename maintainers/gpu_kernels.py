@@ -1,4 +1,4 @@
-"""A pytest plugin that fails any workload or check with an op that has no GPU kernel and is not declared.
+"""A pytest plugin that fails any test with an op that has no GPU kernel and is not declared.
 
 It needs the CUDA build, whose registry lists GPU kernels even where there is no GPU:
 

@@ -186,7 +186,7 @@ def test_word2vec_small_corpus(
     )
     compare(np.array(ours, np.float32), theirs, tolerance.normwise(), what="cosine")
     similarity = words.score(model.words_, model.vectors_, stemmed=True).similarity
-    target.at_least("word2vec, 330,000 words: WordSim-353", similarity, 0.3)
+    target.at_least("word2vec, 330,000 words: WordSim-353", similarity, 0.5)
 
 
 @pytest.mark.full
