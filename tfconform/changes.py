@@ -84,10 +84,13 @@ def _events(old: Check | None, new: Check) -> Iterator[tuple[str, str, str]]:
         if old and old.outcome != "skipped":
             yield "newly skipped", shorten(new.message or "skipped"), ""
         return
+    before, after = _findings(old) if old else [], _findings(new)
     # A check that the base never ran says nothing of the upgrade, unless nothing explains it.
-    appeared = _only_in(new, old) if old else [f for f in new.findings if not f.fault]
-    fixed = _only_in(old, new) if old else []
-    stayed = [finding for finding in new.findings if not finding.fault and finding not in appeared]
+    appeared = [
+        f for f in after if (old or not f.fault) and not any(_is_same(g, f) for g in before)
+    ]
+    fixed = [f for f in before if not any(_is_same(f, g) for g in after)]
+    stayed = [finding for finding in after if not finding.fault and finding not in appeared]
     for kind, findings in [("newly wrong", appeared), ("fixed", fixed), ("still wrong", stayed)]:
         causes = {f.fault or subject(new): f.message for f in reversed(findings)}
         yield from ((kind, cause, message) for cause, message in causes.items())
@@ -95,23 +98,18 @@ def _events(old: Check | None, new: Check) -> Iterator[tuple[str, str, str]]:
         yield "grew", subject(new), growth
 
 
-def _only_in(check: Check, other: Check) -> list[Finding]:
+def _findings(check: Check) -> list[Finding]:
+    unexplained = [Finding("error", check.message or "failed", [])] * (check.outcome == "failed")
+    return check.findings or unexplained
+
+
+def _is_same(old: Finding, new: Finding) -> bool:
     """The ledger may have changed between the runs, so a finding is also known by where it is."""
-
-    def findings(of: Check) -> list[Finding]:
-        unexplained = [Finding("error", of.message or "failed", [])] * (of.outcome == "failed")
-        return of.findings or unexplained
-
-    def place(finding: Finding) -> tuple[str, str | None]:
-        return finding.what.partition(" ")[0], finding.inputs
-
-    def is_same(ours: Finding, theirs: Finding) -> bool:
-        if ours.fault and theirs.fault:
-            return ours.fault == theirs.fault
-        # Where only the base's is explained, it has changed into something that is not.
-        return place(ours) == place(theirs) and (not theirs.fault or ours.message == theirs.message)
-
-    return [f for f in findings(check) if not any(is_same(f, g) for g in findings(other))]
+    if old.fault and new.fault:
+        return old.fault == new.fault
+    old_place, new_place = ((f.what.partition(" ")[0], f.inputs) for f in (old, new))
+    # Where only the old one is explained, it may have turned into something else.
+    return old_place == new_place and (not old.fault or old.message == new.message)
 
 
 def _growth(old: Check, new: Check) -> str | None:

@@ -78,7 +78,9 @@ def _sheets(changes: Sequence[Change]) -> Iterator[Sheet]:
         ]
 
     if fixed := of("fixed"):
-        causes = (c.cause + " (in part)" * c.description.endswith("some cases)") for c in fixed)
+        listed = (c for c in fixed if c.severity)
+        causes = [c.cause + " (in part)" * c.description.endswith("some cases)") for c in listed]
+        causes += filter(None, [names([change.cause for change in fixed if not change.severity])])
         yield Sheet(notes=[f"Fixed: {', '.join(causes)}"], tone="good")
     if grew := of("grew"):
         first = f"{grew[0].cause}: {grew[0].description}"

@@ -74,7 +74,7 @@ def test_autoencoder_spans_pca(
         * [5, 4, 3, 1, 1, 1, 1, 1]
         @ np.linalg.qr(rng.random((8, 8)))[0]
     )
-    model = Autoencoder(3, activation="linear", learning_rate=0.02, epochs=150, batch_size=50)
+    model = Autoencoder(3, activation="linear", learning_rate=0.05, epochs=500, batch_size=200)
     model.set_params(mode=mode, random_state=seed).fit(X)
     spanned = model.inverse_transform(np.eye(3)) - model.inverse_transform(np.zeros((1, 3)))
     angle = subspace_angles(spanned.T, decomposition.PCA(3).fit(X).components_.T).max()
