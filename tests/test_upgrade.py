@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
-from runs import check, save
+from runs import FAULT, check, save
 
 from checks.models import loading
 from tfconform.exits import CannotJudgeError
@@ -55,6 +55,17 @@ def test_each_kind_of_change_is_named(main, files):
 
 def test_a_run_against_itself_passes(main, files):
     assert [main("compare", file, file)[0] for file in files] == [0, 0]
+
+
+def test_a_fault_that_moves_between_checks_is_no_change(main, tmp_path, monkeypatch):
+    one, other = (
+        [check("a", "known", "sparse"), check("b")],
+        [check("a"), check("b", "known", "sparse")],
+    )
+    for intermittent, status in [(False, 1), (True, 0)]:
+        monkeypatch.setitem(FAULT, "intermittent", intermittent)
+        files = save(tmp_path / "1.json", checks=one), save(tmp_path / "2.json", checks=other)
+        assert main("compare", *files)[0] == status
 
 
 def test_a_draft_accepts_these_regressions_and_not_the_next(main, files, tmp_path):

@@ -67,7 +67,10 @@ def _grouped(
     groups: dict[tuple[str, str], Change] = {}
     found = [(*event, check) for old, check in pairs for event in _events(old, check)]
     found += [("removed", "removed", "in the base run alone", check) for check in gone]
-    for kind, cause, description, check in found:
+    # One that comes and goes is no news if the ledger lists it for both installs.
+    listed = {note.id for note in base.document.faults} if base else set()
+    erratic = {note.id for note in new.document.faults if note.intermittent} & listed
+    for kind, cause, description, check in (event for event in found if event[1] not in erratic):
         change = Change(kind, cause, description)
         if note := notes.get(cause):
             partly = {"newly wrong": cause in {n.id for n in had}, "fixed": cause in still}[kind]

@@ -71,6 +71,7 @@ class Fault:
     example: str  # a check that shows it, and whose script reproduces it
     matches: Sequence[Match]
     report: str | None = None
+    intermittent: bool = False  # which checks show it varies from run to run
 
 
 class Ledger:

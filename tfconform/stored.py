@@ -58,6 +58,7 @@ class FaultNote(msgspec.Struct):
     description: str
     workaround: str
     present: bool
+    intermittent: bool = False
 
 
 class _Version(msgspec.Struct):

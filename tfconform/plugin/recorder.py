@@ -134,7 +134,7 @@ class Recorder:
 
     def _faults(self) -> list[dict[str, Any]]:
         ledger, checks = self.config.stash[LEDGER], list(self.checks.values())
-        fields = ("id", "severity", "description", "workaround", "report")
+        fields = ("id", "severity", "description", "workaround", "report", "intermittent")
         return [
             {name: getattr(fault, name) for name in fields} | {"present": present}
             for present, faults in [(True, ledger.present(checks)), (False, ledger.absent(checks))]

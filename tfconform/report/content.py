@@ -41,7 +41,7 @@ def report(options: argparse.Namespace) -> Exit:
         )
     page = Page(_headline(current), shown)
     if options.html:
-        trends = list(_trends(runs, timed[0])) if timed else []
+        trends = sorted(_trends(runs, timed[0]), key=lambda t: not t.steps) if timed else []
         page = page._replace(trends=trends, pictures=_pictures(checked))
     pages.write(page, html=options.html, markdown=options.markdown)
     if options.junit:
