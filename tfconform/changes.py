@@ -10,6 +10,7 @@ from tfconform.results import Check, Finding
 from tfconform.stored import Run
 from tfconform.verdict import figure
 
+IN_PART = " (in some cases)"
 REGRESSIONS = ("newly wrong", "newly skipped", "removed", "slower")
 _SHARP_MARGIN, _SHARP_GROWTH, _SHARP_TARGET_GROWTH = 0.25, 10, 1.25
 _UNSAID = ("time", "label", "build")
@@ -74,7 +75,7 @@ def _grouped(
         change = Change(kind, cause, description)
         if note := notes.get(cause):
             partly = {"newly wrong": cause in {n.id for n in had}, "fixed": cause in still}[kind]
-            extent = {"newly wrong": " (in more cases)", "fixed": " (in some cases)"}[kind] * partly
+            extent = {"newly wrong": " (in more cases)", "fixed": IN_PART}[kind] * partly
             change = Change(kind, cause, note.description + extent, note.workaround, note.severity)
         groups.setdefault((kind, cause), change).subjects.append(subject(check))
     order = {severity: rank for rank, severity in enumerate(SEVERITIES)}

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from tfconform import waivers
-from tfconform.changes import Change, between, environment_differences
+from tfconform.changes import IN_PART, Change, between, environment_differences
 from tfconform.exits import Exit, worst
 from tfconform.sheets import Sheet
 from tfconform.stored import Run
 from tfconform.verdict import HEADLINES
 
-_NAMED, _WIDEST = 3, 110
+_NAMED, _WIDEST = 3, 120
 
 
 @dataclass
@@ -72,15 +73,14 @@ def _sheets(changes: Sequence[Change]) -> Iterator[Sheet]:
         return ", ".join(distinct[:_NAMED]) + f" and {rest} more" * (rest > 0)
 
     def rows(kind: str) -> list[list[str]]:
-        return [
-            [c.cause, str(len(c.subjects)), c.description[: _WIDEST * (3 - 2 * bool(c.severity))]]
-            for c in of(kind)
-        ]
+        return [[c.cause, str(len(c.subjects)), shorten(c.description, _WIDEST)] for c in of(kind)]
 
     if fixed := of("fixed"):
-        listed = (c for c in fixed if c.severity)
-        causes = [c.cause + " (in part)" * c.description.endswith("some cases)") for c in listed]
-        causes += filter(None, [names([change.cause for change in fixed if not change.severity])])
+        partly = sum(change.description.endswith(IN_PART) for change in fixed)
+        whole = [change for change in fixed if not change.description.endswith(IN_PART)]
+        causes = [change.cause for change in whole if change.severity]
+        causes += filter(None, [names([change.cause for change in whole if not change.severity])])
+        causes += [f"{partly} faults in part"] * bool(partly)
         yield Sheet(notes=[f"Fixed: {', '.join(causes)}"], tone="good")
     if grew := of("grew"):
         first = f"{grew[0].cause}: {grew[0].description}"
