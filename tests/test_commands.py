@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-ONE_CHECK = "checks/techniques/test_mlp.py::test_mlp_one_sample_at_a_time[eager-CPU:0]"
+MLP, REGRESSION = "checks/techniques/test_mlp.py", "checks/techniques/test_regression.py"
+ONE_CHECK = f"{MLP}::test_mlp_one_sample_at_a_time[eager-CPU:0]"
 WRONG_BIAS = """
 import pytest
 
@@ -39,7 +40,7 @@ def test_help_imports_neither_tensorflow_nor_the_suite(tfconform):
 def test_check_ignores_its_folder_and_writes_an_anonymous_result(tfconform, tmp_path):
     for name in ("conftest.py", "reference.py", "tensorflow.py", "pytest.ini"):
         (tmp_path / name).write_text("raise SystemExit(9)")
-    selection = "-k", "mlp_one_sample or softmax_iris"
+    selection = "-n0", MLP, "checks/techniques/test_softmax.py", "-k", "one_sample or softmax_iris"
     run = tfconform("check", *selection, "--json", "r.json", "--label", "[b]", SECRET="hunter2")
     assert (run.returncode, run.stderr) == (0, "")
     assert "at least 95.00%" in run.stdout
@@ -60,7 +61,9 @@ def test_check_ignores_its_folder_and_writes_an_anonymous_result(tfconform, tmp_
 def test_a_wrong_answer_fails_and_its_rerun_command_repeats_it(tfconform, tmp_path):
     (tmp_path / "plant.py").write_text(WRONG_BIAS)
     plant = "-n0", "-p", "plant"
-    first = tfconform("check", "-k=one_sample", "--mode=graph", "--seed=5", *plant, PYTHONPATH=".")
+    first = tfconform(
+        "check", MLP, "-k=one_sample", "--mode=graph", "--seed=5", *plant, PYTHONPATH="."
+    )
     assert first.returncode == 1
     detail, rerun = first.stdout.partition("FAILED")[2].splitlines()[1:3]
     assert all(word in detail for word in (" at [", "expected", "got", "allowed"))
@@ -70,11 +73,9 @@ def test_a_wrong_answer_fails_and_its_rerun_command_repeats_it(tfconform, tmp_pa
 
 
 def test_bench_writes_pytest_benchmarks_format(tfconform, tmp_path):
-    run = tfconform(
-        "bench", "-k", "test_softmax and not epoch and not inference", "--json", "b.json"
-    )
+    run = tfconform("bench", "benchmarks/test_techniques.py::test_softmax", "--json", "b.json")
     assert (run.returncode, run.stderr) == (0, "")
-    assert "under 7.50%" in run.stdout
+    assert "< 7.50%" in run.stdout
     result = json.loads((tmp_path / "b.json").read_text())
     (entry,) = result["benchmarks"]
     assert entry["group"] == "softmax"
@@ -90,9 +91,9 @@ def test_bench_writes_pytest_benchmarks_format(tfconform, tmp_path):
     ("arguments", "cause"),
     [
         (["check", "--device", "tpu"], "no device 'tpu'"),
-        (["check", "-k", "no_such_check"], "nothing matches"),
+        (["check", "-n1", MLP, "-k", "no_such_check"], "nothing matches"),
         (["check", "-n1", ONE_CHECK.replace("eager", "lazy")], "no check has that id"),
-        (["check", "-k", "and and"], "Wrong expression"),
+        (["check", "-n1", MLP, "-k", "and and"], "Wrong expression"),
         (["check", "--json", "absent/r.json"], "cannot write"),
         (["bench", "--json", "."], "cannot write"),
         (["check", "--level", "most"], "invalid choice"),
@@ -126,19 +127,21 @@ def test_no_tensorflow_gets_one_line(tfconform, tmp_path):
 
 def test_missing_data_is_no_pass(tfconform, tmp_path):
     selection = "-n0", "--level=full", "--mode=eager", "-k", "Norris or one_sample"
-    run = tfconform("check", *selection, TFCONFORM_DATA=tmp_path)
+    run = tfconform("check", MLP, REGRESSION, *selection, TFCONFORM_DATA=tmp_path)
     assert run.returncode == 2
     assert "1 skipped: TFCONFORM_DATA lacks nist-strd/Norris.dat" in run.stdout
 
 
 @pytest.mark.skipif("TFCONFORM_DATA" not in os.environ, reason="needs `tfconform fetch`")
 def test_nist_problems_pass(tfconform):
-    run = tfconform("check", "-n0", "--level=full", "--mode=eager", "-k", "regression_nist")
+    run = tfconform(
+        "check", "-n0", "--level=full", "--mode=eager", REGRESSION, "-k", "regression_nist"
+    )
     assert "PASS: 11 passed" in run.stdout
 
 
 def test_benchmarks_refuse_to_share_the_machine(tfconform):
-    run = tfconform("bench", "-n1")
+    run = tfconform("bench", "-n1", "benchmarks/test_kernels.py")
     assert run.returncode == 2
     assert "drop -n" in run.stdout
 
@@ -146,7 +149,7 @@ def test_benchmarks_refuse_to_share_the_machine(tfconform):
 def test_ctrl_c_leaves_the_earlier_result(tmp_path):
     earlier = tmp_path / "r.json"
     earlier.write_text("earlier")
-    command = [sys.executable, "-m", "tfconform", "check", "-n0", "-v", "--json", earlier]
+    command = [sys.executable, "-m", "tfconform", "check", MLP, "-n0", "-v", "--json", earlier]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(
         command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **pipes

@@ -119,7 +119,9 @@ def test_benchmarks_side_by_side_with_planted_faults(tfconform, tmp_path):
 
 def test_a_busy_card_makes_timings_inconclusive(tfconform, tmp_path):
     (tmp_path / "plant.py").write_text(BUSY)
-    run = tfconform("bench", "-p", "plant", "-k", "matmul-32-", PYTHONPATH=".")
+    run = tfconform(
+        "bench", "benchmarks/test_kernels.py", "-p", "plant", "-k", "matmul-32-", PYTHONPATH="."
+    )
     assert run.returncode == 3
     assert "1 timings are inconclusive: CPU:0 is busy with another job" in run.stdout
 

@@ -135,10 +135,10 @@ def test_rows_with_no_label_are_left_out_aloud(model, tmp_path):
 
 
 def test_labels_given_apart_keep_their_type():
-    X, y = TABLE.drop(columns="income"), TABLE["income"] == "high"
+    table = census.generated(np.random.default_rng(0), 4000)[0]
+    X, y = table.drop(columns="income"), table["income"] == "high"
     assert quick().fit(X, y).predict(X).dtype == bool
-    model = quick().set_params(epochs=30)
-    assert cross_val_score(model, X, y, cv=2, scoring="roc_auc", error_score="raise").mean() > 0.6
+    assert cross_val_score(quick(), X, y, cv=2, scoring="roc_auc", error_score="raise").min() > 0.7
 
 
 def test_it_pickles_and_exports(model, tmp_path):

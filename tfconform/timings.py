@@ -60,6 +60,10 @@ def _figures(ours: dict[Workload, dict[str, Benchmark]], device: str) -> Sheet:
         info = benchmark["extra_info"]
         to_target = _median(benchmark) if info.get("timed") == "to_target" else None
         result = f"{info['rate']:.3g} {info['rate_unit']}" if "rate" in info else ""
+        if "quantity" in info:
+            result = " < ".join(
+                figure(info["quantity"], info[key]) for key in ("quality", "target")
+            )
         rows.append(
             [
                 group,
@@ -67,7 +71,7 @@ def _figures(ours: dict[Workload, dict[str, Benchmark]], device: str) -> Sheet:
                 duration(info.get("first_call_seconds")),
                 duration(info.get("steady_seconds", _median(benchmark))),
                 duration(to_target),
-                figure(info["quantity"], info["quality"]) if "quantity" in info else result,
+                result,
                 decimal(info["peak_bytes"], precision=1) if info.get("peak_bytes") else "",
             ]
         )
