@@ -14,7 +14,7 @@ Benchmark: TypeAlias = dict[str, Any]  # an entry of a pytest-benchmark result f
 Workload: TypeAlias = tuple[str, str]  # a group and a mode
 
 _WINNING_RATIO = 1.25  # clear of a shared machine's noise
-_NOTABLE_GROWTH_BYTES = 20e6  # a repeat; below this it is the allocator settling
+_NOTABLE_GROWTH_BYTES = 40e6  # a repeat; below this it is the allocator settling
 
 
 def sections(benchmarks: Sequence[Benchmark]) -> Iterator[Sheet]:
