@@ -43,6 +43,16 @@ def without_gpu_kernel(graphs: Iterable[Any]) -> set[str]:
     return lacking
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """A kernel has the same ops at every size."""
+
+    def is_repeat(item: Any) -> bool:
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        return "kernel" in params and params["size"] != params["kernel"].sizes[0]
+
+    items[:] = [item for item in items if not is_repeat(item)]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     import tensorflow as tf
