@@ -16,7 +16,7 @@ from tfconform.speed.ratios import EXTRAS, FALSE_ALARM_RATE, Ratio, name_of
 from tfconform.stored import Run
 
 # Between two runs, as logarithms. `tfconform calibrate` tries them on any machine.
-_LEAST_SPREAD = 0.06
+_LEAST_SPREAD = 0.11
 _FEW_BENCHMARKS, _ASSUMED_SPREAD = 8, 0.12
 _EXTRA_SPREADS = {"first call": 0.25, "memory": 0.06}
 _HOPELESS_REACH = math.log(4)
