@@ -46,7 +46,10 @@ class LaneScheduling(LoadScheduling):  # type: ignore[misc]
 
     def add_node(self, node: Any) -> None:
         super().add_node(node)
-        self.lanes[node] = self.free.pop(0)
+        # A worker that finished left its lane free too, and must not be the one that is replaced.
+        waiting = set(map(self._card, self.pending))
+        self.lanes[node] = min(self.free, key=waiting.isdisjoint)
+        self.free.remove(self.lanes[node])
 
     def remove_node(self, node: Any) -> str | None:
         self.free.append(self.lanes.pop(node))  # for the worker that replaces it
