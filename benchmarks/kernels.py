@@ -80,11 +80,18 @@ def _svd_spot(out: Any, x: Any) -> tuple[Array, Array]:
     return (wide(rows(u)) * wide(values) @ wide(rows(v)).T).astype(np.float32), rows(rows(x), 1)
 
 
+def _batches(data: Any, size: int) -> tf.data.Dataset:
+    # An autotuned iterator ends only when its tuner wakes, which rounds a time up to 30 or 70 ms.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    with tf.device("CPU:0"):
+        return tf.data.Dataset.from_tensor_slices(data).batch(size).with_options(options)
+
+
 def _pipeline(n: int) -> list[Any]:
     data = np.random.default_rng(0).integers(0, 256, (n * _BATCHES, _POINTS), np.uint8)
     with tf.device("CPU:0"):
-        batches = tf.data.Dataset.from_tensor_slices(data).batch(n)
-        return [batches.map(lambda x: tf.cast(x, tf.float32) / 255).prefetch(2), data]
+        return [_batches(data, n).map(lambda x: tf.cast(x, tf.float32) / 255).prefetch(2), data]
 
 
 def _add_repeatedly(x: tf.Tensor, step: tf.Tensor) -> tf.Tensor:
@@ -114,16 +121,17 @@ def _keras_inputs(n: int) -> list[Any]:
     model = keras.Sequential([keras.Input((n,)), keras.layers.Dense(n, use_bias=False)])
     # Keras would turn XLA on for a GPU alone, and the devices would be timed in different modes.
     model.compile(keras.optimizers.SGD(_FIT_RATE), "mse", jit_compile=False)
-    return [model, *rng.standard_normal((2, _BATCHES * _FIT_ROWS, n), np.float32)]
+    X, Y = rng.standard_normal((2, _BATCHES * _FIT_ROWS, n), np.float32)
+    return [model, _batches((X, Y), _FIT_ROWS), X, Y]
 
 
-def _keras_fit(model: Any, X: Array, Y: Array) -> tf.Tensor:
+def _keras_fit(model: Any, batches: tf.data.Dataset, *_: Array) -> tf.Tensor:
     model.weights[0].assign(tf.zeros(model.weights[0].shape))
-    model.fit(X, Y, batch_size=_FIT_ROWS, shuffle=False, verbose=0)
+    model.fit(batches, shuffle=False, verbose=0)
     return tf.convert_to_tensor(model.weights[0])
 
 
-def _keras_spot(out: Any, model: Any, X: Array, Y: Array) -> tuple[Array, Array]:
+def _keras_spot(out: Any, model: Any, _: Any, X: Array, Y: Array) -> tuple[Array, Array]:
     """Each output's weights learn on their own, so a few of them can be replayed."""
     n = X.shape[1]
     weights = np.zeros((n, _SPOTS))

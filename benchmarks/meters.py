@@ -1,6 +1,7 @@
 """What a benchmark records beside its time: memory, traces, and the machine's own speed."""
 
 import contextlib
+import ctypes
 import hashlib
 import re
 import time
@@ -26,6 +27,8 @@ class HostMemory:
         return int(psutil.Process().memory_info().rss)
 
     def reset_peak(self) -> None:
+        with contextlib.suppress(AttributeError, OSError, TypeError):  # only glibc has it
+            ctypes.CDLL(None).malloc_trim(0)  # or what earlier workloads freed would count
         with contextlib.suppress(OSError):
             (_PROCESS / "clear_refs").write_text("5")
 

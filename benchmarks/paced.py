@@ -1,11 +1,10 @@
-"""Time a workload call by call, as `tfconform compare` asks, in turns with another process."""
+"""Time a workload round by round, as `tfconform compare` asks, in turns with another process."""
 
 import gc
-import time
 from dataclasses import dataclass
 
 from benchmarks import meters
-from benchmarks.timing import Measure, Workload, clock
+from benchmarks.timing import Measure, Workload, timed_spans
 from reference.modes import staged
 from tfconform.speed.link import Link
 
@@ -15,21 +14,29 @@ class PacedMeasure(Measure):
     link: Link
 
     def time(self, workload: Workload, mode: str | None) -> None:
-        info, memory, made = self.describe(workload, mode), meters.memory_of(self.device), 0
+        info, memory = self.describe(workload, mode), meters.memory_of(self.device)
+        if workload.cold:
+            staged.cache_clear()
         gc.collect()
         memory.reset_peak()
+        held, made, result = memory.current(), 0, None
         described = {"group": workload.group, "extra_info": info}
         self.link.send(benchmark=described, cold=workload.cold, fewest=workload.calls_to_verify)
-        while calls := self.link.receive()["calls"]:
-            start = time.monotonic()  # one clock for all processes
-            result = clock(workload.run, calls)[1]
-            self.link.send(start=start, end=time.monotonic(), peak=memory.peak())
-            self.link.receive()  # the other side has finished too
-            made += 1
-            if made == workload.calls_to_verify:
+        while order := self.link.receive():
+            if "calls" in order:
+                result = None  # or two results would be alive at once
+                spans, result = timed_spans(workload.run, order["calls"])
+                made += 1
+                self.link.send(timed=spans)
+                continue
+            peak = memory.peak()
+            if made == workload.calls_to_verify and result is not None:
                 workload.verify(result)
-            del result
+            result = None
             if workload.cold:
                 staged.cache_clear()
                 gc.collect()
-            self.link.send(disturbed=self.disturbance())
+            grew = None if peak is None or held is None else peak - held
+            self.link.send(peak=grew, disturbed=self.disturbance())
+        if made >= workload.calls_to_verify:
+            self.prove_placement(workload)

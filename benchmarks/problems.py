@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
+from threadpoolctl import threadpool_limits
 
 from fixtures import census, mnist, photos, series
 from fixtures.oracles import clusters
@@ -57,10 +58,15 @@ def patches() -> Array:
 @cache
 def digit_variances() -> Array:
     """The 50 largest eigenvalues of MNIST's covariance, in float64."""
-    return np.asarray(PCA(50).fit(mnist.train().X.astype(float)).explained_variance_)
+    return np.asarray(_principal_axes(mnist.train().X.astype(float)).explained_variance_)
 
 
 @cache
 def digit_components(everything: bool = False) -> mnist.Split:
     X, y = mnist.everything() if everything else mnist.test()
-    return mnist.Split(PCA(50).fit_transform(X), y)
+    return mnist.Split(_principal_axes(X).transform(X), y)
+
+
+def _principal_axes(X: Array) -> PCA:
+    with threadpool_limits(1):  # `compare` prepares two processes at once, and BLAS threads spin
+        return PCA(50).fit(X)

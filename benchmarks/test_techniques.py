@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import joblib
 import numpy as np
 import pytest
 from sklearn.preprocessing import normalize
@@ -35,18 +36,27 @@ def _training(recipe: Recipe) -> Callable[..., None]:
     return pytest.mark.full(test) if recipe.full else test
 
 
+def _fitted(recipe: Recipe, seed: int, kept: str | None) -> Any:
+    """`compare` gives each side a private folder, so that its later processes need not train."""
+
+    def fit(group: str) -> Any:
+        if group not in _last_fitted:
+            _last_fitted[group] = recipe.prepare(recipe.fastest, seed)()
+        return _last_fitted[group]
+
+    return joblib.Memory(kept, verbose=0).cache(fit)(recipe.job.group)
+
+
 def _inference(recipe: Recipe) -> Callable[..., None]:
     @pytest.mark.parametrize("mode", ["eager"])
     @pytest.mark.on_host(*recipe.on_host)
-    def test(measure: Measure, mode: str, seed: int) -> None:
+    def test(measure: Measure, mode: str, seed: int, pytestconfig: pytest.Config) -> None:
         job, inference = recipe.job, recipe.job.inference
         assert inference is not None
-        if job.group not in _last_fitted:
-            _last_fitted[job.group] = recipe.prepare(recipe.fastest, seed)()
         workload = Workload(
             group=f"{job.group}_inference",
             revision=job.revision,
-            run=partial(inference.run, _last_fitted[job.group]),
+            run=partial(inference.run, _fitted(recipe, seed, pytestconfig.option.kept)),
             verify=lambda output: job.verify(inference.error(output)),
         )
         measure.time(workload, mode)

@@ -18,11 +18,12 @@ from reference.modes import staged
 from tfconform import nvidia, placement
 from tfconform.exits import CannotJudgeError
 from tfconform.plugin.benchmarking import Pacer
+from tfconform.speed.ratios import WARMS_ITSELF_SECONDS
 
-_SHORTEST_ROUND_SECONDS = 0.02  # a faster workload is called many times a round
+_SHORTEST_ROUND_SECONDS = 0.004  # a faster workload is called many times a round
+_ROUNDS_A_YARDSTICK = 4
 _EPOCHS_TO_VERIFY = 3
-_WARMS_ITSELF_SECONDS = 2  # beyond this, what happens once a process is lost in the total
-_pauses: list[float] = []
+_marks: list[float] = []  # when the clock started, stopped, started again...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,13 +91,9 @@ class Measure:
         del result
         if self.benchmark.disabled:
             return
-        ours = info["implementation"] == "reference"
-        if ours and self.device != placement.HOST:
-            with placement.recorded() as graphs:
-                workload.run()
-            placement.require_on(self.device, graphs, self.on_host)
+        self.prove_placement(workload)
 
-        samples, calls = self._rounds(workload, first, steady_too=ours)
+        samples, calls = self._rounds(workload, first, steady_too=self._is_ours)
         if disturbed := disturbed or self.disturbance():
             info["inconclusive"] = disturbed
         if workload.work:
@@ -105,6 +102,16 @@ class Measure:
         stats = self.benchmark._make_stats(calls)
         for seconds in samples:
             stats.update(seconds * calls)
+
+    @property
+    def _is_ours(self) -> bool:
+        return bool(self.benchmark.extra_info["implementation"] == "reference")
+
+    def prove_placement(self, workload: Workload) -> None:
+        if self._is_ours and self.device != placement.HOST:
+            with placement.recorded() as graphs:
+                workload.run()
+            placement.require_on(self.device, graphs, self.on_host)
 
     def _rounds(self, work: Workload, first: float, steady_too: bool) -> tuple[list[float], int]:
         """Return each round's time a call, and the calls a round."""
@@ -123,10 +130,11 @@ class Measure:
                     gc.collect()
                 seconds = clock(work.run, calls)[0]
                 held.append(memory.current() or 0)
-                yardsticks.append(meters.yardstick())
+                if len(held) % _ROUNDS_A_YARDSTICK == 1:
+                    yardsticks.append(meters.yardstick())
                 return seconds
 
-            adopted = [first] if work.cold and first > _WARMS_ITSELF_SECONDS else []
+            adopted = [first] if work.cold and first > WARMS_ITSELF_SECONDS else []
             wanted = self.pacer.rounds(estimate * calls) - len(adopted)
             samples = adopted + [one_round() for _ in range(wanted)]
         info["yardstick_seconds"] = median(yardsticks)
@@ -147,19 +155,25 @@ class Measure:
 @contextmanager
 def untimed() -> Iterator[None]:
     """Stop the clock, for a peer to see whether it has met the limit."""
-    start = time.perf_counter()
+    _marks.append(time.monotonic())
     yield
-    _pauses.append(time.perf_counter() - start)
+    _marks.append(time.monotonic())
 
 
-def clock(run: Callable[[], Any], calls: int = 1) -> tuple[float, Any]:
-    _pauses.clear()
-    start = time.perf_counter()
+def timed_spans(run: Callable[[], Any], calls: int) -> tuple[list[tuple[float, float]], Any]:
+    """When the clock ran, by a time that all processes share, and the last result."""
+    _marks[:] = [time.monotonic()]
     for _ in range(calls):
         result = None  # or two results would be alive at once
         result = run()
     tf.test.experimental.sync_devices()  # ops return before they finish
-    return (time.perf_counter() - start - sum(_pauses)) / calls, result
+    _marks.append(time.monotonic())
+    return list(zip(_marks[::2], _marks[1::2], strict=True)), result
+
+
+def clock(run: Callable[[], Any], calls: int = 1) -> tuple[float, Any]:
+    spans, result = timed_spans(run, calls)
+    return sum(end - start for start, end in spans) / calls, result
 
 
 def least_effort(job: Job, fit: Callable[[int], Any], efforts: range) -> int:

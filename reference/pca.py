@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reference import covariance, parameters
 from reference.modes import staged
-from reference.tensors import FLOATS, Array, by_blocks
+from reference.tensors import FLOATS, Array, aligned_empty, borrow, by_blocks
 
 _TALL = 10  # samples a feature, from which the covariance is much the cheaper
 
@@ -63,9 +63,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         data, dtype = validate_data(self, X, dtype=FLOATS, reset=False), self.components_.dtype
         axes = tf.constant(self.components_.T / self._spread())
         mean = self.mean_.astype(np.result_type(data.dtype, dtype))
-        return by_blocks(
-            lambda rows: tf.constant((rows - mean).astype(dtype, copy=False)) @ axes, data
-        )
+
+        def project(rows: Array) -> tf.Tensor:
+            return borrow(np.subtract(rows, mean, out=aligned_empty(rows.shape, dtype))) @ axes
+
+        return by_blocks(project, data)
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         check_is_fitted(self)

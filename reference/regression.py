@@ -20,10 +20,11 @@ from reference.objective import Model
 from reference.scaling import Scaling
 from reference.schedules import SCHEDULES
 from reference.squared_loss import GRADIENTS
-from reference.tensors import Array, to_tensors
+from reference.tensors import Array, by_blocks, to_tensors
 from reference.training import Phase, train
 
 _SMALL_ELEMENTS = 100_000
+_BLOCK_ELEMENTS = 500_000  # of a prediction's inputs, so that their copy stays in the cache
 _SHIFT_SAMPLES = 1024
 _DEFAULT_STEPS = 2000
 _ADAPTIVE_RATE = 0.05
@@ -103,7 +104,8 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         # Always in float64: an intercept can cancel most digits of the product.
         inputs = validate_data(self, X, reset=False, dtype=np.float64)
         weights = tf.constant(self.coef_.T, tf.float64)
-        return np.asarray(tf.tensordot(inputs, weights, axes=1) + self.intercept_)
+        rows = math.ceil(_BLOCK_ELEMENTS / inputs.shape[1])
+        return by_blocks(lambda x: tf.tensordot(x, weights, axes=1) + self.intercept_, inputs, rows)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")

@@ -131,6 +131,6 @@ def test_a_live_comparison_finds_planted_work_and_a_wrong_result(tmp_path, monke
         for name in ("fft-1-graph", "eager_dispatch-1-eager")
     ]
     commands = [launch.command("bench", None, [*ids, *plant]) for plant in ([], ["-p", "plant"])]
-    changes = {change.kind: change for change in live.compare(commands, 0.05, 600).changes}
+    changes = {change.kind: change for change in live.compare(commands, 0.05, 600, tmp_path).changes}
     assert changes["slower"].subjects == ["eager_dispatch/1 eager CPU:0"]
     assert changes["removed"].cause.startswith("failed: value")

@@ -33,7 +33,7 @@ def compare(options: argparse.Namespace, for_pytest: list[str]) -> Exit:
     if options.json:
         ratios = [
             {"name": r.name, "metric": r.metric, "verdict": r.verdict, "ratio": math.exp(r.centre)}
-            | {"interval": [math.exp(min(r.centre + side * r.reach, 99)) for side in (-1, 1)]}
+            | {"interval": r.interval}
             for r in outcome.ratios
         ]
         document = {"exit": status, "changes": list(map(vars, outcome.changes)), "ratios": ratios}
@@ -57,7 +57,6 @@ def _live(
 ) -> Outcome:
     from tfconform.speed import live
 
-    commands = [launch.command("bench", python, for_pytest) for python in (base, new)]
     outcome = Outcome()
     named = {argument.partition("/")[0] for argument in for_pytest} & {"checks", "benchmarks"}
     if options.only != "speed" and named != {"benchmarks"}:
@@ -71,8 +70,9 @@ def _live(
             after = launch.measured("check", new, arguments, scratch / "new.json")
             outcome.add(of_checks(before, after))
     if options.only != "checks" and named != {"checks"}:
+        commands = [launch.command("bench", python, for_pytest) for python in (base, new)]
         with contextlib.suppress(NothingSelectedError):
-            outcome.add(live.compare(commands, options.threshold, 60 * options.minutes))
+            outcome.add(live.compare(commands, options.threshold, 60 * options.minutes, scratch))
     if not outcome.compared:
         raise CannotJudgeError("nothing matches this selection")
     return outcome

@@ -9,16 +9,19 @@ from tfconform import results
 from tfconform.exits import CannotJudgeError
 from tfconform.plugin.subject import SUBJECT
 
+_CHEAP_SECONDS, _MOST_ROUNDS = 0.25, 40
+
 
 @dataclass(frozen=True)
 class Pacer:
-    """Decides how many rounds a benchmark gets: `most`, or fewer to fit `seconds`."""
+    """Decides how many rounds a benchmark gets: `usual`, fewer to fit `seconds`, more if cheap."""
 
-    most: int
+    usual: int
     seconds: float
 
     def rounds(self, estimate: float) -> int:
-        return min(max(int(self.seconds / estimate), 1), self.most)
+        cheap = min(int(_CHEAP_SECONDS / estimate), _MOST_ROUNDS)
+        return max(min(int(self.seconds / estimate), self.usual), cheap, 1)
 
 
 @pytest.fixture

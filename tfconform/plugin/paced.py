@@ -14,6 +14,7 @@ LINK = pytest.StashKey[Link]()
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--paced", type=int, help=argparse.SUPPRESS)  # a socket's file descriptor
+    parser.addoption("--kept", help=argparse.SUPPRESS)  # a folder that this side's processes share
 
 
 @pytest.hookimpl(tryfirst=True)

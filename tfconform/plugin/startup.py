@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import json
 import os
 import sys
 import time
@@ -27,6 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
             group.addoption(flag, **settings)
     group.addoption("--front", help=argparse.SUPPRESS)  # the tfconform command that started pytest
     group.addoption("--exchange", help=argparse.SUPPRESS)  # where two versions pass saved models
+    group.addoption("--described", help=argparse.SUPPRESS)  # the environment, if already known
     parser.addini("tfconform_ledger", "files of known faults", "paths")
 
 
@@ -90,7 +92,10 @@ def _prepare(config: pytest.Config) -> None:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # By default TensorFlow takes all of a card's memory, from other jobs and our own workers.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    described, log = environment.describe(config.option.label, config.option.logical_cpus)
+    if config.option.described:
+        described, log = json.loads(config.option.described), ""
+    else:
+        described, log = environment.describe(config.option.label, config.option.logical_cpus)
     if config.option.tf_logs:
         print(log, file=sys.stderr)
     if wants_every_gpu(config.option.device) or (config.option.expect_gpus or 0) > 0:

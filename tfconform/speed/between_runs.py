@@ -2,17 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from statistics import median
 from typing import Any, NamedTuple
 
-import numpy as np
 from scipy import special
 
 from tfconform.exits import CannotJudgeError
 from tfconform.outcome import Outcome
 from tfconform.speed import ratios
-from tfconform.speed.ratios import EXTRAS, FALSE_ALARM_RATE, Ratio, name_of
+from tfconform.speed.ratios import EXTRAS, FALSE_ALARM_RATE, Ratio, name_of, spread
 from tfconform.stored import Run
 
 # Between two runs, as logarithms. `tfconform calibrate` tries them on any machine.
@@ -20,7 +19,6 @@ _LEAST_SPREAD = 0.11
 _FEW_BENCHMARKS, _ASSUMED_SPREAD = 8, 0.12
 _EXTRA_SPREADS = {"first call": 0.25, "memory": 0.06}
 _HOPELESS_REACH = math.log(4)
-_NORMAL_OVER_MEDIAN_DEVIATION = 1.4826
 
 
 class Timing(NamedTuple):
@@ -67,12 +65,6 @@ def machine_shift(before: dict[str, Timing], after: dict[str, Timing]) -> float:
         median([0, median(b.typical - a.typical for a, b in pairs), median(sticks)])
         if sticks
         else 0
-    )
-
-
-def spread(values: Sequence[float]) -> float:
-    return _NORMAL_OVER_MEDIAN_DEVIATION * float(
-        np.median(np.abs(np.subtract(values, np.median(values))))
     )
 
 

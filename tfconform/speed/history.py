@@ -12,7 +12,8 @@ import ruptures
 from tfconform.outcome import Outcome
 from tfconform.sheets import Sheet
 from tfconform.speed import between_runs, ratios
-from tfconform.speed.between_runs import Timing, hardware, spread, timings
+from tfconform.speed.between_runs import Timing, hardware, timings
+from tfconform.speed.ratios import spread
 from tfconform.stored import PINNED, Run
 
 _SHORTEST_STRETCH, _RECENT, _FOR_NOISE = 3, 5, 8

@@ -1,109 +1,126 @@
-"""Compare two installs' speed live: fresh pairs of processes, until each benchmark is settled."""
+"""Compare two installs' speed live, in fresh pairs of processes."""
 
+import json
 import random
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from tfconform.exits import CannotJudgeError, NothingSelectedError, shorten
 from tfconform.launch import Command
 from tfconform.outcome import Outcome
-from tfconform.speed import paired, ratios, sides
-from tfconform.speed.sides import DisturbedError, Side, UnfinishedError
+from tfconform.speed import ratios, rounds
+from tfconform.speed.paired import Reading
+from tfconform.speed.settling import MOST_PAIRS, Pair, settle
+from tfconform.speed.sides import Side, UnfinishedError
 
-_SLACK = 1.15  # on what the next pair is expected to take
+_SIDES = ("base", "new")
 
 
 @dataclass
 class Session:
     commands: Sequence[Command]  # the base's and the new one's
+    scratch: Path
     rng: random.Random = field(default_factory=random.Random)
-    names: dict[str, str] = field(default_factory=dict)  # by id
-    costs: dict[str, float] = field(default_factory=dict)  # seconds, by id
-    versions: Sequence[str] = ()
-    start_up: float = 0.0
-    lost: dict[str, str] = field(default_factory=dict)  # why the new side has no time
+    environments: dict[str, dict[str, Any]] = field(default_factory=dict)  # by side
+    ids: list[str] = field(default_factory=list)  # that both sides have
+    added: int = 0  # that only the new side has
+    names: dict[str, str] = field(default_factory=dict)  # by id, once timed
+    lost: dict[str, str] = field(default_factory=dict)  # by id: why the new side has no time
     unjudged: dict[str, str] = field(default_factory=dict)  # why the base has none
     disturbed: dict[str, str] = field(default_factory=dict)
 
-    def one_pair(self, wanted: Sequence[str] | None) -> dict[tuple[str, str], float]:
-        """Measure those ids, or all. A crash ends the pair early."""
-        began, logs = time.monotonic(), dict[tuple[str, str], float]()
-        with ExitStack() as stack:
-            order = self.rng.sample([0, 1], 2)  # even which starts first may matter
-            started = {
-                i: stack.enter_context(closing(Side(("base", "new")[i], self.commands[i])))
-                for i in order
-            }
-            pair = started[0], started[1]
-            greetings = [side.greeting() for side in pair]
-            in_base, in_new = (greeting["ids"] for greeting in greetings)
-            self.versions = [greeting["environment"]["tensorflow"] for greeting in greetings]
-            self.start_up = time.monotonic() - began
-            self.lost |= {_short(i): "not on the new side" for i in in_base if i not in in_new}
-            ids = [i for i in in_base if i in in_new and (wanted is None or i in wanted)]
-            self.costs = dict.fromkeys(ids, 0.0) | self.costs
+    def one_pair(self, wanted: Collection[str] | None, seconds: float) -> Pair:
+        """Measure those names, and whatever has no time yet. A crash ends the pair early."""
+        began, readings = time.monotonic(), []
+        with self._started() as sides:
+            start_up = time.monotonic() - began
+            ids = [
+                id_
+                for id_ in self._running()
+                if wanted is None or id_ not in self.names or self.names[id_] in wanted
+            ]
             for id_ in tqdm(ids, "Timing both", leave=False, disable=None):
-                began = time.monotonic()
-                logs |= dict(self._measured(pair, id_))
-                self.costs[id_] = time.monotonic() - began
-                if any(side.process.poll() is not None for side in pair):
+                if time.monotonic() - began > seconds or any(side.ended for side in sides):
                     break
-        return logs
+                if reading := self._measured(sides, id_):
+                    readings.append(reading)
+        owed = [id_ for id_ in self._running() if id_ not in self.names]
+        return Pair(readings, start_up, time.monotonic() - began, owed)
 
-    def _measured(self, pair: Sequence[Side], id_: str) -> Iterator[tuple[tuple[str, str], float]]:
+    def _running(self) -> list[str]:
+        return [id_ for id_ in self.ids if id_ not in self.lost and id_ not in self.unjudged]
+
+    @contextmanager
+    def _started(self) -> Iterator[list[Side]]:
+        with ExitStack() as stack:
+            order = self.rng.sample(_SIDES, 2)  # even which starts first may matter
+            started = {name: stack.enter_context(closing(self._side(name))) for name in order}
+            greetings = {name: started[name].greeting() for name in _SIDES}
+            self.environments = {name: greetings[name]["environment"] for name in _SIDES}
+            in_base, in_new = (greetings[name]["ids"] for name in _SIDES)
+            self.ids = [id_ for id_ in in_base if id_ in in_new]
+            self.lost |= {id_: "not on the new side" for id_ in in_base if id_ not in in_new}
+            self.added = len(in_new) - len(self.ids)
+            yield [started[name] for name in _SIDES]
+
+    def _side(self, name: str) -> Side:
+        """Its later processes are spared what its first one found out."""
+        line, variables = self.commands[_SIDES.index(name)]
+        (self.scratch / name).mkdir(exist_ok=True)
+        line = [*line, f"--kept={self.scratch / name}"]
+        if name in self.environments:
+            line.append(f"--described={json.dumps(self.environments[name])}")
+        return Side(name, Command(line, variables))
+
+    def _measured(self, sides: Sequence[Side], id_: str) -> Reading | None:
         try:
-            self.names[id_], logs = sides.measure(pair, id_, self.rng)
-            yield from (((self.names[id_], metric), log) for metric, log in logs.items())
+            reading = rounds.measure(sides, id_, self.rng)
         except UnfinishedError as error:
             side, why = error.args
-            (self.unjudged if side is pair[0] else self.lost)[_short(id_)] = shorten(why)
-        except DisturbedError as error:
+            (self.unjudged if side is sides[0] else self.lost)[id_] = shorten(why)
+        except rounds.DisturbedError as error:
             self.disturbed[id_] = str(error)
+        else:
+            self.names[id_] = reading.name
+            return reading
         finally:
-            for side in pair:
+            for side in sides:
                 side.finish()
-
-    def affordable(self, open_names: set[str], seconds: float) -> list[str]:
-        """Of the benchmarks still open, the cheapest that fit in `seconds`."""
-        left, chosen = seconds / _SLACK - self.start_up, []
-        for id_ in sorted(self.costs, key=self.costs.__getitem__):
-            ended = _short(id_) in self.lost | self.unjudged
-            if not ended and (id_ not in self.names or self.names[id_] in open_names):
-                left -= self.costs[id_]
-                chosen += [id_] * (left > 0)
-        return chosen
+        return None
 
 
-def compare(commands: Sequence[Command], threshold: float, seconds: float) -> Outcome:
-    session, deadline = Session(commands), time.monotonic() + seconds
-    samples: dict[tuple[str, str], list[float]] = defaultdict(list)
-    judged: list[ratios.Ratio] = []
-    wanted, pairs = None, 0
-    while wanted != [] and pairs < paired.MOST_PAIRS:
-        for key, log in session.one_pair(wanted).items():
-            samples[key].append(log)
-        judged, pairs = paired.judge(samples, threshold), pairs + 1
-        wanted = session.affordable(paired.undecided(judged), deadline - time.monotonic())
-    if not session.costs and not session.lost:
+def compare(
+    commands: Sequence[Command], threshold: float, seconds: float, scratch: Path
+) -> Outcome:
+    session, began = Session(commands, scratch), time.monotonic()
+    judged, pairs = settle(session.one_pair, threshold, seconds)
+    if not session.ids and not session.lost:
         raise NothingSelectedError("no benchmark matches this selection")
-    if not samples and not session.lost and not session.disturbed:
-        raise CannotJudgeError(f"no benchmark ran: {next(iter(session.unjudged.values()), '')}")
-    skipped = {name for name, why in session.unjudged.items() if why.startswith("skipped")}
-    settled = skipped | set(session.lost)
-    untimed = [i for i in session.costs if i not in session.names and _short(i) not in settled]
-    judged += [ratios.Ratio(_short(id_), "time", 0, 9, "inconclusive") for id_ in untimed]
-    notes = [
-        "TensorFlow {1} against {0}".format(*session.versions) + f", in {pairs} pairs of processes"
-    ]
+    if len(session.unjudged) == len(session.ids) and not judged and not session.lost:
+        raise CannotJudgeError(f"no benchmark ran: {next(iter(session.unjudged.values()))}")
+    skipped = {id_ for id_, why in session.unjudged.items() if why.startswith("skipped")}
+    accounted = skipped | session.lost.keys() | session.names.keys()
+    judged += [ratios.untimed(_short(id_)) for id_ in session.ids if id_ not in accounted]
+    base, new = (session.environments[name]["tensorflow"] for name in _SIDES)
+    took = time.monotonic() - began
+    notes = [f"TensorFlow {new} against {base}, in {took:.0f} s; pairs of processes: {pairs}"]
     notes += dict.fromkeys(session.disturbed.values())
     for why, count in Counter(session.unjudged.values()).items():
         notes.append(f"{count} not compared, since on the base side {why}")
-    return ratios.outcome(judged, session.lost, notes)
+    notes += [f"{session.added} not compared, since only the new side has them"] * bool(
+        session.added
+    )
+    if pairs < MOST_PAIRS and any(ratio.verdict == "inconclusive" for ratio in judged):
+        notes.append("To settle the rest, raise --minutes, or select them with -k")
+    lost = {session.names.get(id_, _short(id_)): why for id_, why in session.lost.items()}
+    return ratios.outcome(judged, lost, notes)
 
 
 def _short(id_: str) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median
 from typing import Any, NamedTuple
 
 from tfconform.changes import Change
@@ -13,6 +14,9 @@ from tfconform.sheets import Sheet
 FALSE_ALARM_RATE = 0.005  # for a whole comparison, shared among its benchmarks
 # Beside the time: each is gated from this growth, and only above this size.
 EXTRAS = {"first call": ("first_call_seconds", 0.25, 0.05), "memory": ("peak_bytes", 0.25, 64e6)}
+WARMS_ITSELF_SECONDS = 1  # beyond this, what happens once a process is lost in a cold fit's total
+_NORMAL_OVER_MEDIAN_DEVIATION = 1.4826
+_UNBOUNDED = 9
 _SHOWN = 12
 
 
@@ -25,9 +29,24 @@ class Ratio(NamedTuple):
     reach: float  # half the interval's width
     verdict: str  # "slower", "faster", "unchanged" or "inconclusive"
 
+    @property
+    def interval(self) -> list[float]:
+        return [math.exp(self.centre + side * min(self.reach, _UNBOUNDED)) for side in (-1, 1)]
+
     def __str__(self) -> str:
-        low, high = (math.exp(min(self.centre + side * self.reach, 9)) for side in (-1, 1))
-        return f"{math.exp(self.centre):.2f}x ({low:.2f} to {high:.2f})"
+        if self == untimed(self.name):
+            return "not timed"
+        return "{:.2f}x ({:.2f} to {:.2f})".format(math.exp(self.centre), *self.interval)
+
+
+def untimed(name: str) -> Ratio:
+    return Ratio(name, "time", 0, _UNBOUNDED, "inconclusive")
+
+
+def spread(values: Sequence[float]) -> float:
+    """A standard deviation that outliers do not move."""
+    centre = median(values)
+    return _NORMAL_OVER_MEDIAN_DEVIATION * median(abs(value - centre) for value in values)
 
 
 def name_of(benchmark: dict[str, Any]) -> str:
