@@ -123,7 +123,7 @@ def test_a_busy_card_makes_timings_inconclusive(tfconform, tmp_path):
         "bench", "benchmarks/test_kernels.py", "-p", "plant", "-k", "matmul-32-", PYTHONPATH="."
     )
     assert run.returncode == 3
-    assert "1 timings are inconclusive: CPU:0 is busy with another job" in run.stdout
+    assert "1 inconclusive timing: CPU:0 is busy with another job" in run.stdout
 
 
 def test_a_plug_in_device_is_chosen_by_its_type():

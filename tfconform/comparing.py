@@ -136,10 +136,15 @@ def _of_timings(earlier: list[Run], new: Run, threshold: float) -> Outcome:
 
 
 def calibrate(options: argparse.Namespace, for_pytest: list[str]) -> Exit:
-    from tfconform.speed import calibration
+    from tfconform.speed import calibration, recordings
 
-    load = calibration.neighbours() if options.load else contextlib.nullcontext()
-    with tempfile.TemporaryDirectory() as scratch, load:
-        recording = calibration.record(options.python, for_pytest, options.processes, Path(scratch))
-    sheets.show([calibration.figures(*recording, options.threshold)])
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        with recordings.neighbours() if options.load else contextlib.nullcontext():
+            command = launch.command("bench", options.python, for_pytest)
+            recordings.add_pairs(folder, options.pairs, command, Path(scratch))
+            recordings.add_runs(folder, options.runs, options.python, for_pytest)
+        pairs, runs = recordings.load(folder)
+    settings = options.threshold, 60 * options.minutes, options.trials
+    sheets.show([calibration.figures(pairs, runs, *settings)])
     return Exit.OK

@@ -50,3 +50,7 @@ def printable(text: object) -> str:
 def last_line(output: str) -> str:
     """The line of a failed program's output that most often names the cause."""
     return output.strip().rpartition("\n")[2].strip()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -19,6 +19,22 @@ def percent(given: str) -> float:
     return share
 
 
+def minutes(given: str) -> float:
+    if not float(given) > 0:
+        raise argparse.ArgumentTypeError(f"{given} is not a positive number of minutes")
+    return float(given)
+
+
+def _count(default: int, words: str, least: int = 0) -> dict[str, Any]:
+    def count(given: str) -> int:
+        if int(given) < least:
+            raise argparse.ArgumentTypeError(f"{given} is less than {least}")
+        return int(given)
+
+    words = f"how many {words} (default: {default})"
+    return {"type": count, "default": default, "metavar": "N", "help": words}
+
+
 def _file(words: str) -> dict[str, Any]:
     return {"type": path, "metavar": "FILE", "help": words}
 
@@ -37,38 +53,39 @@ _PAGES = {
     "--html": _file("write one self-contained page"),
     "--markdown": _file("write Markdown, for a pull request"),
 }
-_THRESHOLD: dict[str, dict[str, Any]] = {
+_GATE: dict[str, dict[str, Any]] = {
     "--threshold": {
         "type": percent,
         "default": 0.05,
         "metavar": "PERCENT",
         "help": "the smallest slowdown that counts (default: 5)",
-    }
+    },
+    "--minutes": {
+        "type": minutes,
+        "default": 9.5,
+        "metavar": "N",
+        "help": "how long live timing may take (default: 9.5)",
+    },
 }
 COMPARE: dict[str, dict[str, Any]] = {
     "--only": {"choices": ("checks", "speed"), "help": "default: both"},
-    **_THRESHOLD,
-    "--minutes": {
-        "type": float,
-        "default": 9.5,
-        "metavar": "N",
-        "help": "the most that live timing may take (default: 9.5)",
-    },
+    **_GATE,
     **_WAIVERS,
     **_PAGES,
     "--json": _file("write every change and ratio there"),
 }
 REPORT = _PAGES | {"--junit": _file("write JUnit XML")}
 CALIBRATE: dict[str, dict[str, Any]] = {
-    "--processes": {
-        "type": int,
-        "choices": range(4, 101),
-        "default": 12,
-        "metavar": "N",
-        "help": "how many pairs, and how many plain runs, to record (default: 12)",
-    },
+    "--pairs": _count(6, "pairs of processes to record, for the live gate"),
+    "--runs": _count(4, "plain runs to record, for the other gates"),
+    "--trials": _count(1000, "comparisons to resample from them", least=1),
     "--load": {"action": "store_true", "help": "keep half the cores busy in bursts meanwhile"},
-    **_THRESHOLD,
+    "--keep": {
+        "type": path,
+        "metavar": "FOLDER",
+        "help": "add the recordings to FOLDER, and use all that it holds",
+    },
+    **_GATE,
 }
 SHARED: dict[str, dict[str, Any]] = {
     "--level": {

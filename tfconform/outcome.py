@@ -9,7 +9,7 @@ from typing import Any
 
 from tfconform import waivers
 from tfconform.changes import IN_PART, Change, between, environment_differences
-from tfconform.exits import Exit, worst
+from tfconform.exits import Exit, counted, worst
 from tfconform.sheets import Sheet
 from tfconform.stored import Run
 from tfconform.verdict import HEADLINES
@@ -41,8 +41,8 @@ class Outcome:
         status, notes = Exit.FAILED if regressions else self.status, ruling.notes
         if draft:
             waivers.draft(draft, regressions)
-            notes.append(f"A draft of {len(regressions)} waivers is in {draft}")
-        counts = f"{len(regressions)} regression{'s' * (len(regressions) != 1)}"
+            notes.append(f"A draft of {counted(len(regressions), 'waiver')} is in {draft}")
+        counts = counted(len(regressions), "regression")
         counts += f", {len(ruling.accepted)} accepted" * bool(ruling.accepted)
         words, tone = HEADLINES[status]
         headline = Sheet(notes=[f"{words}: {counts} in {' and '.join(self.compared)}"], tone=tone)
@@ -58,7 +58,7 @@ def of_checks(base: Run, new: Run, *, narrowed: bool = False) -> Outcome:
     return Outcome(
         between(base, new, narrowed=narrowed),
         [Sheet(["Differs", "Base", "New"], differences)],
-        [f"{len(new.checks)} checks"],
+        [counted(len(new.checks), "check")],
         Exit.CANNOT_JUDGE if new.document.exit == Exit.CANNOT_JUDGE else Exit.OK,
     )
 

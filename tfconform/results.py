@@ -1,5 +1,6 @@
 """Result files. docs/results.md describes the format."""
 
+import contextlib
 import json
 import math
 import os
@@ -95,6 +96,12 @@ def require_writable(path: Path) -> None:
 
 def as_text(document: dict[str, Any]) -> str:
     return json.dumps(document, allow_nan=False, default=str) + "\n"
+
+
+def require_folder(folder: Path) -> None:
+    with contextlib.suppress(OSError):  # the next line says what is wrong
+        folder.mkdir(parents=True, exist_ok=True)
+    require_writable(folder / "file")
 
 
 def write(path: Path, document: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import Any
 
+from tfconform.exits import counted
 from tfconform.results import Check
 
 _SLOWER_OVERALL, _WORKLOADS_NEEDED = 1.2, 5
@@ -30,7 +31,8 @@ def disagreements(checks: Sequence[Check], environment: dict[str, Any]) -> Itera
             for check in (check for check in members if check.outcome == "failed"):
                 wrong[str(check.device)].append(check.id.rpartition("::")[2])
     for device, ids in sorted(wrong.items()):
-        yield f"{device} fails {len(ids)} checks that its siblings pass, such as {ids[0]}"
+        checks = counted(len(ids), "check")
+        yield f"{device} fails {checks} that its siblings pass, such as {ids[0]}"
 
 
 def laggards(benchmarks: Sequence[dict[str, Any]], environment: dict[str, Any]) -> Iterator[str]:

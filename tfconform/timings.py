@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from rich.filesize import decimal
 
+from tfconform.exits import counted
 from tfconform.placement import HOST
 from tfconform.sheets import Sheet
 from tfconform.verdict import figure
@@ -157,4 +158,4 @@ def _notes(benchmarks: Sequence[Benchmark]) -> Iterator[str]:
     disturbed = Counter(benchmark["extra_info"].get("inconclusive") for benchmark in benchmarks)
     del disturbed[None]
     for reason, count in disturbed.items():
-        yield f"{count} timings are inconclusive: {reason}"
+        yield f"{counted(count, 'inconclusive timing')}: {reason}"

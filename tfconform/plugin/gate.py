@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from tfconform import changes, results, stored, waivers
-from tfconform.exits import CannotJudgeError, Exit
+from tfconform.exits import CannotJudgeError, Exit, counted
 from tfconform.outcome import Outcome, of_checks
 from tfconform.sheets import Sheet
 
@@ -43,7 +43,7 @@ class Gate:
             outcome = of_checks(self.baseline, new, narrowed=self.narrowed)
         else:
             found = changes.against_nothing(new, known_too=self.known_too)
-            outcome = Outcome(found, compared=[f"{len(new.checks)} checks"])
+            outcome = Outcome(found, compared=[counted(len(new.checks), "check")])
         outcome.status = Exit.OK if complete else Exit.CANNOT_JUDGE
         status, shown, headline = outcome.conclude(self.accepted, self.draft)
         return status, [*shown, headline]

@@ -1,7 +1,6 @@
 """Options, and all that can be found wrong before any long work starts."""
 
 import argparse
-import contextlib
 import json
 import os
 import sys
@@ -68,9 +67,7 @@ def _prepare(config: pytest.Config) -> None:
     for option in ("scripts", "pictures", "history"):
         if (given := getattr(config.option, option)) is not None:
             folder = Path(given).expanduser().absolute()
-            with contextlib.suppress(OSError):  # the next line says what is wrong
-                folder.mkdir(parents=True, exist_ok=True)
-            results.require_writable(folder / "file")
+            results.require_folder(folder)
             setattr(config.option, option, str(folder))
     for option in ("corpus", "model", "inputs"):
         if (given := getattr(config.option, option)) is not None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tfconform import changes, results, sheets, siblings, stored, timings, verdict
-from tfconform.exits import Exit, worst
+from tfconform.exits import Exit, counted, worst
 from tfconform.ledger import SEVERITIES
 from tfconform.report import junit, pages
 from tfconform.report.pages import Page, Trend
@@ -81,7 +81,9 @@ def _runs(runs: Sequence[Run]) -> Sheet:
         [
             run.title,
             verdict.HEADLINES[run.status][0],
-            f"{len(run.checks)} checks" if run.has_checks else f"{len(run.outcomes)} benchmarks",
+            counted(len(run.checks), "check")
+            if run.has_checks
+            else counted(len(run.outcomes), "benchmark"),
             "{tensorflow}, Keras {keras}".format_map(run.environment),
             between_runs.hardware(run),
             f"{run.time:%Y-%m-%d %H:%M}",

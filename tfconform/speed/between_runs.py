@@ -33,6 +33,9 @@ class Timing(NamedTuple):
     def workload(self) -> tuple[Any, ...]:
         return self.info.get("revision"), self.info.get("data_bytes")
 
+    def moved(self, by: float) -> "Timing":
+        return self._replace(typical=self.typical + by, best=self.best + by)
+
 
 def timings(run: Run) -> dict[str, Timing]:
     def timing(benchmark: dict[str, Any]) -> Timing:

@@ -1,90 +1,83 @@
 """How often each gate cries wolf here, and how often it catches a planted slowdown.
 
-Identical code is recorded in a few processes. Each trial then resamples those, and for the
-second figure stretches one benchmark's new times.
+Each trial resamples recordings of identical code, and for the second figure stretches one
+benchmark's new times.
 """
 
 import math
 import random
-import subprocess
-import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from statistics import fmean, median
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-import joblib
 from scipy import stats
 
-from tfconform import launch
+from tfconform.exits import CannotJudgeError
 from tfconform.sheets import Sheet
-from tfconform.speed import between_runs, live, paired
+from tfconform.speed import between_runs
+from tfconform.speed.paired import Reading
 from tfconform.speed.ratios import Ratio, name_of
+from tfconform.speed.settling import Pair, settle
 from tfconform.stored import Run
 
-Pair: TypeAlias = dict[tuple[str, str], float]
-Gate: TypeAlias = Callable[[random.Random, str | None, float], dict[str, str]]  # verdicts by name
-
-_TRIALS = 400
-_SLOWDOWNS = (1.1, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 4)
-# Busy in bursts, as a neighbour's job is. It leaves with us.
-_NEIGHBOUR = """
-import os, random, time
-parent = os.getppid()
-while os.getppid() == parent:
-    until = time.monotonic() + random.expovariate(1)
-    while time.monotonic() < until: bytes(2**22).count(1)
-    time.sleep(random.expovariate(1))
-"""
+FEWEST_RECORDINGS = 2
+_SLOWDOWNS = (1.1, 1.15, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 4)
+_SURE = 0.95
 
 
-@contextmanager
-def neighbours() -> Iterator[None]:
-    with ExitStack() as stack:
-        for _ in range(math.ceil(joblib.cpu_count() / 2)):
-            stack.callback(
-                stack.enter_context(subprocess.Popen([sys.executable, "-c", _NEIGHBOUR])).kill
-            )
-        yield
+class Plant(NamedTuple):
+    name: str | None = None
+    factor: float = 1
+
+    def on(self, name: str) -> float:
+        return self.factor if name == self.name else 1
 
 
-def record(
-    python: str | None, arguments: list[str], count: int, folder: Path
-) -> tuple[list[Pair], list[Run]]:
-    session = live.Session([launch.command("bench", python, arguments)] * 2)
-    pairs = [session.one_pair(None) for _ in range(count)]
-    return pairs, [
-        launch.measured("bench", python, arguments, folder / f"{n}.json") for n in range(count)
-    ]
+Gate: TypeAlias = Callable[[random.Random, Plant], dict[str, str]]  # verdicts by name
+Rule: TypeAlias = Callable[[list[float], list[float]], bool]
 
 
 def live_gate(
-    pairs: Sequence[Pair], threshold: float, rng: random.Random, planted: str | None, by: float
+    pairs: Sequence[Pair], threshold: float, seconds: float, rng: random.Random, plant: Plant
 ) -> dict[str, str]:
-    """The two sides ran the same code, so either may play the new one."""
-    samples: dict[tuple[str, str], list[float]] = defaultdict(list)
-    judged: list[Ratio] = []
-    for pair in rng.sample(pairs, min(len(pairs), paired.MOST_PAIRS)):
-        still_open, sign = paired.undecided(judged), rng.choice([-1, 1])
-        if judged and not still_open:
-            break
-        for key, log in pair.items():
-            if not judged or key[0] in still_open:
-                samples[key].append(sign * log + math.log(by) * (key == (planted, "time")))
-        judged = paired.judge(samples, threshold)
-    return _verdicts(judged)
+    """The real gate, time limit and all, on pairs that are dealt from the recordings."""
+    recorded = defaultdict(list)
+    for reading in (reading for pair in pairs for reading in pair.readings):
+        recorded[reading.name].append(reading)
+    decks = {name: _dealt(some, plant.on(name), rng) for name, some in recorded.items()}
+    owed = set(decks)
+
+    def measure(wanted: Collection[str] | None, left: float) -> Pair:
+        readings, start_up = [], rng.choice(pairs).start_up
+        spent = start_up
+        for name, deck in decks.items():
+            if spent <= left and (name in owed or name in (wanted or ())):
+                readings.append(next(deck))
+                spent += readings[-1].seconds
+                owed.discard(name)
+        return Pair(readings, start_up, spent, sorted(owed))
+
+    judged, _ = settle(measure, threshold, seconds)
+    return dict.fromkeys(decks, "inconclusive") | _verdicts(judged)
+
+
+def _dealt(readings: Sequence[Reading], factor: float, rng: random.Random) -> Iterator[Reading]:
+    """None comes twice before all have come once. The code was the same, so sides may swap."""
+    while True:
+        for reading in rng.sample(readings, len(readings)):
+            sign = rng.choice([-1, 1])
+            logs = {metric: sign * log for metric, log in reading.logs.items()}
+            logs["time"] += math.log(factor)
+            yield reading._replace(logs=logs, seconds=reading.seconds * (1 + factor) / 2)
 
 
 def stored_gate(
-    runs: Sequence[Run], threshold: float, rng: random.Random, planted: str | None, by: float
+    runs: Sequence[Run], threshold: float, rng: random.Random, plant: Plant
 ) -> dict[str, str]:
     before, after = map(between_runs.timings, rng.sample(runs, 2))
-    if planted in after:
-        old, shift = after[planted], math.log(by)
-        after[planted] = old._replace(typical=old.typical + shift, best=old.best + shift)
+    after = {name: timing.moved(math.log(plant.on(name))) for name, timing in after.items()}
     return _verdicts(between_runs.judge(before, after, threshold, {}))
 
 
@@ -106,53 +99,53 @@ def asv_rule(before: list[float], after: list[float]) -> bool:
     return bool(stats.mannwhitneyu(before, after).pvalue < 0.002)
 
 
-def peer_gate(
-    runs: Sequence[Run],
-    rule: Callable[[list[float], list[float]], bool],
-    rng: random.Random,
-    planted: str | None,
-    by: float,
-) -> dict[str, str]:
+def peer_gate(runs: Sequence[Run], rule: Rule, rng: random.Random, plant: Plant) -> dict[str, str]:
     before, after = (
-        {name_of(b): b["stats"]["data"] for b in r.benchmarks} for r in rng.sample(runs, 2)
+        {name_of(b): b["stats"]["data"] for b in run.benchmarks} for run in rng.sample(runs, 2)
     )
-    after = {
-        name: [t * (by if name == planted else 1) for t in data] for name, data in after.items()
+    return {
+        name: "slower" if rule(before[name], [t * plant.factor for t in times]) else "unchanged"
+        for name, times in after.items()
+        if name in before and plant.name in (None, name)  # these rules judge each on its own
     }
-    return {n: "slower" if rule(before[n], after[n]) else "unchanged" for n in before if n in after}
 
 
-def figures(pairs: Sequence[Pair], runs: Sequence[Run], threshold: float) -> Sheet:
-    rng, names = random.Random(0), list(between_runs.timings(runs[0]))
+def _row(gate: Gate, names: Sequence[str], trials: int) -> list[str]:
+    rng = random.Random(0)
 
-    def caught(gate: Gate, by: float, trials: int = _TRIALS) -> float:
-        return fmean(
-            gate(rng, name, by).get(name) == "slower" for name in rng.choices(names, k=trials)
-        )
+    def caught(factor: float) -> float:
+        plants = (Plant(name, factor) for name in rng.choices(names, k=trials))
+        return fmean(gate(rng, plant).get(str(plant.name)) == "slower" for plant in plants)
 
-    gates: dict[str, Gate] = {
-        "tfconform, live": partial(live_gate, pairs, threshold),
-        "tfconform, stored": partial(stored_gate, runs, threshold),
-        "pytest-benchmark, median:5%": partial(peer_gate, runs, median_rule),
-        "asv": partial(peer_gate, runs, asv_rule),
-    }
-    rows = []
-    for name, gate in gates.items():
-        trials = [list(gate(rng, None, 1).values()) for _ in range(_TRIALS)]
-        alarms = fmean("slower" in verdicts for verdicts in trials)
-        open_runs = fmean("inconclusive" in verdicts for verdicts in trials)
-        open_each = fmean(verdicts.count("inconclusive") / len(verdicts) for verdicts in trials)
-        seen = next((f"{by:g}x" for by in _SLOWDOWNS if caught(gate, by) >= 0.95), "none tried")
-        rows.append(
-            [name, *(f"{x:.1%}" for x in (alarms, caught(gate, 1.1), open_runs, open_each)), seen]
-        )
-    headers = [
-        "Gate",
-        "False alarms",
-        "Catches 10%",
-        "Inconclusive runs",
-        "Benchmarks",
-        "Sure to see",
-    ]
-    method = f"{_TRIALS} trials on {len(names)} benchmarks, resampled from {len(pairs)} recordings"
-    return Sheet(headers, rows, [method])
+    unplanted = [set(gate(rng, Plant()).values()) for _ in range(trials)]
+    alarms, doubts = (
+        fmean(verdict in found for found in unplanted) for verdict in ("slower", "inconclusive")
+    )
+    smallest = caught(_SLOWDOWNS[0])
+    seen = (by for by in _SLOWDOWNS if (smallest if by == _SLOWDOWNS[0] else caught(by)) >= _SURE)
+    sure = next((f"{by:g}x" for by in seen), f"over {_SLOWDOWNS[-1]}x")
+    return [f"{alarms:.1%}", f"{smallest:.1%}", f"{doubts:.1%}", sure]
+
+
+def figures(
+    pairs: Sequence[Pair], runs: Sequence[Run], threshold: float, seconds: float, trials: int
+) -> Sheet:
+    paired = sorted({reading.name for pair in pairs for reading in pair.readings})
+    plain = sorted({name for run in runs for name in between_runs.timings(run)})
+    gates: dict[str, tuple[Gate, list[str]]] = {}
+    if len(pairs) >= FEWEST_RECORDINGS and paired:
+        gates["tfconform, live"] = partial(live_gate, pairs, threshold, seconds), paired
+    if len(runs) >= FEWEST_RECORDINGS and plain:
+        gates["tfconform, stored"] = partial(stored_gate, runs, threshold), plain
+        gates["pytest-benchmark, median:5%"] = partial(peer_gate, runs, median_rule), plain
+        gates["asv"] = partial(peer_gate, runs, asv_rule), plain
+    if not gates:
+        raise CannotJudgeError(f"calibration needs {FEWEST_RECORDINGS} pairs or runs with timings")
+    return Sheet(
+        ["Gate", "False alarms", "Catches 10%", "Inconclusive", f"Catches {_SURE:.0%} from"],
+        [[title, *_row(gate, names, trials)] for title, (gate, names) in gates.items()],
+        [
+            f"{trials} comparisons of {len({*paired, *plain})} benchmarks each, "
+            f"resampled from {len(pairs)} pairs of processes and {len(runs)} runs"
+        ],
+    )

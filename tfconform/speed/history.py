@@ -60,9 +60,7 @@ def series(runs: Sequence[Run], latest: Run) -> dict[str, Series]:
             if not timing.info.get("inconclusive"):
                 stick = timing.yardstick and timing.yardstick - shift
                 found[name].runs.append(run)
-                found[name].timings.append(
-                    Timing(timing.typical - shift, timing.best - shift, stick, timing.info)
-                )
+                found[name].timings.append(timing.moved(-shift)._replace(yardstick=stick))
     return {name: each for name, each in found.items() if each.runs}
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from tfconform.exits import CannotJudgeError, NothingSelectedError, shorten
+from tfconform.exits import CannotJudgeError, NothingSelectedError, counted, shorten
 from tfconform.launch import Command
 from tfconform.outcome import Outcome
 from tfconform.speed import ratios, rounds
@@ -109,15 +109,15 @@ def compare(
     accounted = skipped | session.lost.keys() | session.names.keys()
     judged += [ratios.untimed(_short(id_)) for id_ in session.ids if id_ not in accounted]
     base, new = (session.environments[name]["tensorflow"] for name in _SIDES)
-    took = time.monotonic() - began
-    notes = [f"TensorFlow {new} against {base}, in {took:.0f} s; pairs of processes: {pairs}"]
+    took = f"{counted(pairs, 'pair')} of processes and {time.monotonic() - began:.0f} s"
+    notes = [f"TensorFlow {new} against {base}, in {took}"]
     notes += dict.fromkeys(session.disturbed.values())
     for why, count in Counter(session.unjudged.values()).items():
         notes.append(f"{count} not compared, since on the base side {why}")
-    notes += [f"{session.added} not compared, since only the new side has them"] * bool(
-        session.added
-    )
-    if pairs < MOST_PAIRS and any(ratio.verdict == "inconclusive" for ratio in judged):
+    if session.added:
+        notes.append(f"{session.added} not compared, since only the new side has them")
+    unsettled = {ratio.name for ratio in judged if ratio.verdict == "inconclusive"}
+    if pairs < MOST_PAIRS and unsettled - set(map(_short, session.unjudged)):
         notes.append("To settle the rest, raise --minutes, or select them with -k")
     lost = {session.names.get(id_, _short(id_)): why for id_, why in session.lost.items()}
     return ratios.outcome(judged, lost, notes)

@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from tfconform.changes import Change
-from tfconform.exits import Exit
+from tfconform.exits import Exit, counted
 from tfconform.outcome import Outcome
 from tfconform.sheets import Sheet
 
@@ -80,4 +80,6 @@ def outcome(ratios: Sequence[Ratio], lost: dict[str, str], notes: Sequence[str])
         )
     status = Exit.INCONCLUSIVE if counts["inconclusive"] else Exit.OK
     summary = Sheet(notes=[f"Times: {tally}", *notes])
-    return Outcome(changes, [*sheets, summary], [f"{len(times)} benchmarks"], status, list(ratios))
+    return Outcome(
+        changes, [*sheets, summary], [counted(len(times), "benchmark")], status, list(ratios)
+    )

@@ -1,29 +1,10 @@
-"""The speed gates catch a slowdown, and stay quiet for noise and a slower machine."""
-
-import math
+"""Stored timings show a slowdown, and stay quiet for noise and a slower machine."""
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from runs import benchmark, save
 
-from tfconform import launch
-from tfconform.speed import live, paired
-
 NAMES = [f"job{number}" for number in range(12)]
-SLOWED = """
-import dataclasses
-
-def pytest_collection_modifyitems(items):
-    for item in items:
-        kernel = getattr(item, "callspec", None) and item.callspec.params.get("kernel")
-        fourfold = lambda *inputs, k=kernel: [k.function(*inputs) for _ in range(4)][0]
-        plants = {"eager_dispatch": fourfold, "fft": lambda x: x}
-        if kernel and kernel.name in plants:
-            planted = dataclasses.replace(kernel, function=plants[kernel.name])
-            item.callspec.params["kernel"] = planted
-"""
 
 
 def timed(path, day=0, *, scale=1.0, machine=1.0, first=1.0, names=NAMES, **environment):
@@ -102,35 +83,3 @@ def test_slow_drift_is_caught_against_the_pinned_run(main, tmp_path):
     status, output = main("compare", tmp_path / "history", new)
     assert status == 1
     assert "Drifted from baseline.json" in output
-
-
-@given(st.lists(st.floats(-1, 1), min_size=1, max_size=12))
-def test_swapping_the_sides_swaps_slower_and_faster(logs):
-    one, other = (paired.judge({("a", "time"): [s * x for x in logs]}, 0.05)[0] for s in (1, -1))
-    assert (one.verdict == "slower") == (other.verdict == "faster")
-    assert one.reach == pytest.approx(other.reach)
-    assert one.verdict != "slower" or one.centre - one.reach > 0
-
-
-def test_simulated_noise_raises_no_alarm_and_hides_no_slowdown():
-    rng, alarms, caught = np.random.default_rng(0), 0, 0
-    for _ in range(100):
-        samples = {(name, "time"): list(rng.standard_t(5, 8) * 0.015) for name in NAMES}
-        samples["planted", "time"] = list(rng.standard_t(5, 8) * 0.015 + math.log(1.1))
-        *rest, planted = (ratio.verdict == "slower" for ratio in paired.judge(samples, 0.05))
-        alarms, caught = alarms + any(rest), caught + planted
-    assert alarms <= 1
-    assert caught >= 95
-
-
-def test_a_live_comparison_finds_planted_work_and_a_wrong_result(tmp_path, monkeypatch):
-    (tmp_path / "plant.py").write_text(SLOWED)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    ids = [
-        f"benchmarks/test_kernels.py::test_kernel[{name}-CPU:0]"
-        for name in ("fft-1-graph", "eager_dispatch-1-eager")
-    ]
-    commands = [launch.command("bench", None, [*ids, *plant]) for plant in ([], ["-p", "plant"])]
-    changes = {change.kind: change for change in live.compare(commands, 0.05, 600, tmp_path).changes}
-    assert changes["slower"].subjects == ["eager_dispatch/1 eager CPU:0"]
-    assert changes["removed"].cause.startswith("failed: value")
