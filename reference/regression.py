@@ -20,7 +20,7 @@ from reference.objective import Model
 from reference.scaling import Scaling
 from reference.schedules import SCHEDULES
 from reference.squared_loss import GRADIENTS
-from reference.tensors import Array, by_blocks, to_tensors
+from reference.tensors import Array, by_blocks, copied, to_tensors
 from reference.training import Phase, train
 
 _SMALL_ELEMENTS = 100_000
@@ -104,8 +104,11 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         # Always in float64: an intercept can cancel most digits of the product.
         inputs = validate_data(self, X, reset=False, dtype=np.float64)
         weights = tf.constant(self.coef_.T, tf.float64)
-        rows = math.ceil(_BLOCK_ELEMENTS / inputs.shape[1])
-        return by_blocks(lambda x: tf.tensordot(x, weights, axes=1) + self.intercept_, inputs, rows)
+
+        def outputs(rows: Array) -> tf.Tensor:
+            return tf.tensordot(copied(rows), weights, axes=1) + self.intercept_
+
+        return by_blocks(outputs, inputs, math.ceil(_BLOCK_ELEMENTS / inputs.shape[1]))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")

@@ -30,6 +30,13 @@ def borrow(array: Array) -> tf.Tensor:
     return tf.identity(tf.experimental.dlpack.from_dlpack(array.__dlpack__()))
 
 
+def copied(array: Array) -> tf.Tensor:
+    """In one copy. `tf.constant` makes a second whenever its first happens to be unaligned."""
+    aligned = aligned_empty(array.shape, array.dtype)
+    aligned[...] = array
+    return borrow(aligned)
+
+
 def by_blocks(function: Callable[[Any], Any], X: Any, rows: int = 8192) -> Array:
     """Apply `function` to a few rows at a time, so that its temporaries stay small."""
     first = np.asarray(function(X[:rows]))
