@@ -85,7 +85,7 @@ class GradientClassifier(ClassifierMixin, GradientEstimator):  # type: ignore[mi
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """(samples, classes), in the order of `classes_`."""
-        return np.asarray(tf.nn.softmax(self._logits(X)))
+        return by_blocks(tf.nn.softmax, self._logits(X))
 
     def _validated(self, X: ArrayLike, *labels: Any, reset: bool, **options: Any) -> Any:
         return validate_data(self, X, *labels, reset=reset, **options)

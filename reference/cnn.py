@@ -53,7 +53,7 @@ class CNNClassifier(GradientClassifier):
     }
     _default_epochs = 2
     _default_steps = 300
-    _prediction_rows = 500
+    _prediction_rows = 512
 
     def __init__(
         self,

@@ -13,6 +13,7 @@ Tree: TypeAlias = Any  # tensors or arrays, nested in lists, tuples and dicts
 
 FLOATS = [np.float64, np.float32]  # for scikit-learn's validation, which makes all else the first
 _ALIGNMENT = 64  # TensorFlow's CPU kernels abort the process on a buffer aligned to less
+_LANES = 16  # float32s in the widest register
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -39,11 +40,21 @@ def copied(array: Array) -> tf.Tensor:
 
 def by_blocks(function: Callable[[Any], Any], X: Any, rows: int = 8192) -> Array:
     """Apply `function` to a few rows at a time, so that its temporaries stay small."""
-    first = np.asarray(function(X[:rows]))
+
+    def applied(start: int) -> Array:
+        block = X[start : start + rows]
+        count = len(block)
+        # What does not fill a vector register is rounded differently, so a sample's result would
+        # depend on its place. Let that be padding.
+        if padding := min(-count % _LANES, rows - count):
+            block = np.concatenate([block, np.repeat(block[-1:], padding, axis=0)])
+        return np.asarray(function(block))[:count]
+
+    first = applied(0)
     result = np.empty((len(X), *first.shape[1:]), first.dtype)
     result[:rows] = first
     for start in range(rows, len(X), rows):
-        result[start : start + rows] = function(X[start : start + rows])
+        result[start : start + rows] = applied(start)
     return result
 
 

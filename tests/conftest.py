@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from tfconform import cli
+from tfconform.plugin.subject import SUBJECT
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -26,6 +28,12 @@ def tfconform(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def described(pytestconfig):
+    """An option that spares a run from importing TensorFlow a second time, to describe it."""
+    return f"--described={json.dumps(pytestconfig.stash[SUBJECT].environment)}"
 
 
 @pytest.fixture

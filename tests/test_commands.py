@@ -58,9 +58,9 @@ def test_check_ignores_its_folder_and_writes_an_anonymous_result(tfconform, tmp_
     assert iris["measured"] >= iris["target"] == 0.95
 
 
-def test_a_wrong_answer_fails_and_its_rerun_command_repeats_it(tfconform, tmp_path):
+def test_a_wrong_answer_fails_and_its_rerun_command_repeats_it(tfconform, tmp_path, described):
     (tmp_path / "plant.py").write_text(WRONG_BIAS)
-    plant = "-n0", "-p", "plant"
+    plant = "-n0", "-p", "plant", described
     first = tfconform(
         "check", MLP, "-k=one_sample", "--mode=graph", "--seed=5", *plant, PYTHONPATH="."
     )
@@ -102,7 +102,8 @@ def test_bench_writes_pytest_benchmarks_format(tfconform, tmp_path):
         ([], "required"),
     ],
 )
-def test_bad_usage_gets_one_line(tfconform, arguments, cause):
+def test_bad_usage_gets_one_line(tfconform, arguments, cause, described):
+    arguments = [*arguments, described] if arguments else []
     assert cause in only_line(tfconform(*arguments))
 
 
@@ -125,31 +126,39 @@ def test_no_tensorflow_gets_one_line(tfconform, tmp_path):
     assert "TensorFlow is not installed" in only_line(tfconform("check", "--python", "empty"))
 
 
-def test_missing_data_is_no_pass(tfconform, tmp_path):
-    selection = "-n0", "--level=full", "--mode=eager", "-k", "Norris or one_sample"
+def test_missing_data_is_no_pass(tfconform, tmp_path, described):
+    selection = "-n0", "--level=full", "--mode=eager", "-k", "Norris or one_sample", described
     run = tfconform("check", MLP, REGRESSION, *selection, TFCONFORM_DATA=tmp_path)
     assert run.returncode == 2
     assert "1 skipped: TFCONFORM_DATA lacks nist-strd/Norris.dat" in run.stdout
 
 
 @pytest.mark.skipif("TFCONFORM_DATA" not in os.environ, reason="needs `tfconform fetch`")
-def test_nist_problems_pass(tfconform):
+def test_nist_problems_pass(tfconform, described):
     run = tfconform(
-        "check", "-n0", "--level=full", "--mode=eager", REGRESSION, "-k", "regression_nist"
+        "check",
+        "-n0",
+        "--level=full",
+        "--mode=eager",
+        REGRESSION,
+        "-k",
+        "regression_nist",
+        described,
     )
     assert "PASS: 11 passed" in run.stdout
 
 
-def test_benchmarks_refuse_to_share_the_machine(tfconform):
-    run = tfconform("bench", "-n1", "benchmarks/test_kernels.py")
+def test_benchmarks_refuse_to_share_the_machine(tfconform, described):
+    run = tfconform("bench", "-n1", "benchmarks/test_kernels.py", "-k=fft-1-", described)
     assert run.returncode == 2
     assert "drop -n" in run.stdout
 
 
-def test_ctrl_c_leaves_the_earlier_result(tmp_path):
+def test_ctrl_c_leaves_the_earlier_result(tmp_path, described):
     earlier = tmp_path / "r.json"
     earlier.write_text("earlier")
     command = [sys.executable, "-m", "tfconform", "check", MLP, "-n0", "-v", "--json", earlier]
+    command.append(described)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(
         command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **pipes

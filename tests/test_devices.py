@@ -117,11 +117,10 @@ def test_benchmarks_side_by_side_with_planted_faults(tfconform, tmp_path):
     assert [timed.count(name.replace("-", "/")) for name in sizes] == [2, 1, 2, 0, 0]
 
 
-def test_a_busy_card_makes_timings_inconclusive(tfconform, tmp_path):
+def test_a_busy_card_makes_timings_inconclusive(tfconform, tmp_path, described):
     (tmp_path / "plant.py").write_text(BUSY)
-    run = tfconform(
-        "bench", "benchmarks/test_kernels.py", "-p", "plant", "-k", "matmul-32-", PYTHONPATH="."
-    )
+    options = "-p", "plant", "-k", "matmul-32-", described
+    run = tfconform("bench", "benchmarks/test_kernels.py", *options, PYTHONPATH=".")
     assert run.returncode == 3
     assert "1 inconclusive timing: CPU:0 is busy with another job" in run.stdout
 

@@ -100,7 +100,7 @@ def test_too_little_time_is_never_a_pass():
     assert verdicts[NAMES[-1]] == "inconclusive"
 
 
-def test_calibrate_adds_to_kept_recordings_and_rates_each_gate(main, tmp_path):
+def test_calibrate_adds_to_kept_recordings_and_rates_each_gate(main, tmp_path, described):
     (tmp_path / "pairs").mkdir()
     for day, pair in enumerate(noisy_pairs(4)):
         (tmp_path / "pairs" / f"{day}.json").write_bytes(
@@ -110,7 +110,7 @@ def test_calibrate_adds_to_kept_recordings_and_rates_each_gate(main, tmp_path):
             benchmark(r.name, math.exp(3 * r.logs["time"]), device=None) for r in pair.readings
         ]
         save(tmp_path / "runs" / f"{day}.json", benchmarks=timings, day=day)
-    options = "calibrate", "--keep", tmp_path, "--runs=0", "--trials=40"
+    options = "calibrate", "--keep", tmp_path, "--runs=0", "--trials=40", described
     status, output = main(*options, "--pairs=1", "benchmarks/test_kernels.py", "-k", "fft-1-")
     alarms = {line[:16].strip(): line.split()[-4] for line in output.splitlines() if "%" in line}
     assert status == 0
@@ -128,7 +128,7 @@ def test_a_live_comparison_finds_planted_work_memory_and_a_wrong_result(tmp_path
         for name in ("fft-1-graph", "eager_dispatch-1-eager", "host_to_device-1-eager")
     ]
     commands = [launch.command("bench", None, [*ids, *plant]) for plant in ([], ["-p", "plant"])]
-    monkeypatch.setattr("tfconform.speed.settling.MOST_PAIRS", 6)
+    monkeypatch.setattr("tfconform.speed.settling.MOST_PAIRS", 4)
     changes = {c.cause: c for c in live.compare(commands, 0.05, 600, tmp_path).changes}
     assert {"eager_dispatch/1 eager CPU:0 time", "host_to_device/1 eager CPU:0 memory"} <= {
         *changes

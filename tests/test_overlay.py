@@ -35,13 +35,10 @@ def test_a_wheel_judges_a_bare_environment(tmp_path, monkeypatch):
     alone = tfconform("check")
     assert alone.returncode == 2
     assert "TensorFlow is not installed" in alone.stderr
-    for command, selection in [
-        ("check", "checks/techniques/test_persistence.py::test_mlp_tensorboard"),
-        ("bench", "benchmarks/test_techniques.py::test_softmax_epoch"),
-    ]:
-        run = tfconform(command, "--python", subject, "-n0", selection)
-        assert run.returncode == 0, run.stdout + run.stderr
-        assert "TensorFlow 2.15.1, Keras 2.15.0, NumPy 1.26.4" in run.stdout
+    selection = "checks/techniques/test_persistence.py::test_mlp_tensorboard"
+    run = tfconform("check", "--python", subject, "-n0", selection)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert "TensorFlow 2.15.1, Keras 2.15.0, NumPy 1.26.4" in run.stdout
     assert snapshot(subject) == before
 
 

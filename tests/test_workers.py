@@ -31,9 +31,9 @@ def outcomes(tmp_path):
     return {(check["op"], check["dtype"]): check["outcome"] for check in checks}
 
 
-def test_a_crash_and_a_hang_each_fail_one_check(tfconform, tmp_path):
+def test_a_crash_and_a_hang_each_fail_one_check(tfconform, tmp_path, described):
     (tmp_path / "sabotage.py").write_text(SABOTAGE)
-    options = "-n1", "-p", "sabotage", "--json=r.json", "--scripts=s"
+    options = "-n1", "-p", "sabotage", "--json=r.json", "--scripts=s", described
     run = tfconform("check", *options, *ids("eager", "sin", "cos"), PYTHONPATH=tmp_path)
     assert run.returncode == 1
     assert "crashed, or hung" in run.stdout
@@ -46,8 +46,8 @@ def test_a_crash_and_a_hang_each_fail_one_check(tfconform, tmp_path):
     }
 
 
-def test_a_spent_worker_is_replaced_without_a_trace(tfconform, tmp_path):
-    options = "-n1", "-o", "tfconform_worker_compilations=2", "--json=r.json", "-v"
+def test_a_spent_worker_is_replaced_without_a_trace(tfconform, tmp_path, described):
+    options = "-n1", "-o", "tfconform_worker_compilations=2", "--json=r.json", "-v", described
     run = tfconform("check", *options, *ids("xla", "sin", "cos"))
     assert run.returncode == 0
     assert "[gw1]" in run.stdout
