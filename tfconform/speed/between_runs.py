@@ -41,7 +41,8 @@ def timings(run: Run) -> dict[str, Timing]:
     def timing(benchmark: dict[str, Any]) -> Timing:
         stats, info = benchmark["stats"], benchmark["extra_info"]
         yardstick = _log(info.get("yardstick_seconds"))
-        return Timing(math.log(stats["median"]), math.log(stats["min"]), yardstick, info)
+        good = sorted(stats["data"])[len(stats["data"]) // 6]  # the best of many is only luck
+        return Timing(math.log(stats["median"]), math.log(good), yardstick, info)
 
     return {name_of(benchmark): timing(benchmark) for benchmark in run.benchmarks}
 
