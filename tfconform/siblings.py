@@ -31,8 +31,8 @@ def disagreements(checks: Sequence[Check], environment: dict[str, Any]) -> Itera
             for check in (check for check in members if check.outcome == "failed"):
                 wrong[str(check.device)].append(check.id.rpartition("::")[2])
     for device, ids in sorted(wrong.items()):
-        checks = counted(len(ids), "check")
-        yield f"{device} fails {checks} that its siblings pass, such as {ids[0]}"
+        some = counted(len(ids), "check")
+        yield f"{device} fails {some} that its siblings pass, such as {ids[0]}"
 
 
 def laggards(benchmarks: Sequence[dict[str, Any]], environment: dict[str, Any]) -> Iterator[str]:
