@@ -62,7 +62,7 @@ def test_later_pairs_keep_to_the_time_limit(jobs, seconds):
         readings = [
             Reading(str(number), {"time": log}, 0.02, cost)
             for number, (cost, log) in enumerate(jobs)
-            if wanted is None or str(number) in wanted
+            if not spent or str(number) in wanted
         ]
         spent.append(10 + sum(reading.seconds for reading in readings))
         return Pair(readings, 10, spent[-1])

@@ -49,11 +49,11 @@ def live_gate(
     decks = {name: _dealt(some, plant.on(name), rng) for name, some in recorded.items()}
     owed = set(decks)
 
-    def measure(wanted: Collection[str] | None, left: float) -> Pair:
+    def measure(wanted: Collection[str], left: float) -> Pair:
         readings, start_up = [], rng.choice(pairs).start_up
         spent = start_up
         for name, deck in decks.items():
-            if spent <= left and (name in owed or name in (wanted or ())):
+            if spent <= left and (name in owed or name in wanted):
                 readings.append(next(deck))
                 spent += readings[-1].seconds
                 owed.discard(name)

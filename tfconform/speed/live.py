@@ -36,15 +36,13 @@ class Session:
     unjudged: dict[str, str] = field(default_factory=dict)  # why the base has none
     disturbed: dict[str, str] = field(default_factory=dict)
 
-    def one_pair(self, wanted: Collection[str] | None, seconds: float) -> Pair:
+    def one_pair(self, wanted: Collection[str], seconds: float) -> Pair:
         """Measure those names, and whatever has no time yet. A crash ends the pair early."""
         began, readings = time.monotonic(), []
         with self._started() as sides:
             start_up = time.monotonic() - began
             ids = [
-                id_
-                for id_ in self._running()
-                if wanted is None or id_ not in self.names or self.names[id_] in wanted
+                id_ for id_ in self._running() if id_ not in self.names or self.names[id_] in wanted
             ]
             for id_ in tqdm(ids, "Timing both", leave=False, disable=None):
                 if time.monotonic() - began > seconds or any(side.ended for side in sides):

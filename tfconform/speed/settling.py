@@ -22,14 +22,14 @@ class Pair(NamedTuple):
     owed: Sequence[str] = ()  # the ids that it never timed, after a crash or on a busy card
 
 
-# From the names wanted (None for all) and the seconds left. It adds any ids still owed.
-Measure: TypeAlias = Callable[[Collection[str] | None, float], Pair]
+# From the names wanted again and the seconds left. It adds whatever has no time yet.
+Measure: TypeAlias = Callable[[Collection[str], float], Pair]
 
 
 def settle(measure: Measure, threshold: float, seconds: float) -> tuple[list[Ratio], int]:
     """Also return how many pairs it took."""
     readings: dict[str, list[Reading]] = defaultdict(list)
-    wanted: list[str] | None = None
+    wanted: list[str] = []
     for count in range(1, MOST_PAIRS + 1):  # noqa: B007
         pair = measure(wanted, seconds)
         for reading in pair.readings:
