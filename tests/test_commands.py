@@ -154,18 +154,41 @@ def test_benchmarks_refuse_to_share_the_machine(tfconform, described):
     assert "drop -n" in run.stdout
 
 
-def test_ctrl_c_leaves_the_earlier_result(tmp_path, described):
-    earlier = tmp_path / "r.json"
+CTRL_C = """
+import contextlib, signal, types, pytest
+
+def plainly():
+    signal.raise_signal(signal.SIGINT)
+
+def swallowed():
+    with contextlib.suppress(KeyboardInterrupt):
+        plainly()
+
+between_lines = types.FunctionType(plainly.__code__.replace(co_linetable=b""), globals())
+
+def test_passes():
+    assert plainly
+
+@pytest.mark.parametrize("press", [plainly, swallowed, between_lines], ids="abc")
+def test_pressed(press):
+    press()
+"""
+
+
+@pytest.mark.parametrize("landing", "abc", ids=["plainly", "swallowed", "between_lines"])
+def test_ctrl_c_leaves_the_earlier_result(tmp_path, described, landing):
+    earlier, tests = tmp_path / "r.json", tmp_path / "test_own.py"
     earlier.write_text("earlier")
-    command = [sys.executable, "-m", "tfconform", "check", MLP, "-n0", "-v", "--json", earlier]
-    command.append(described)
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **pipes
-    ) as run:
-        next(line for line in run.stdout if "PASSED" in line)
-        run.send_signal(signal.SIGINT)
-        assert "interrupted" in run.communicate()[1]
+    tests.write_text(CTRL_C)
+    command = [sys.executable, "-m", "tfconform.run_pytest", "-p", "tfconform.plugin", described]
+    run = subprocess.run(
+        [*command, f"{tests}::test_passes", f"{tests}::test_pressed[{landing}]", "--json", earlier],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert run.stderr.endswith("interrupted; no result file was written or changed\n")
     assert (run.returncode, earlier.read_text()) == (2, "earlier")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Generator
 
 import pytest
 
+from tfconform.ctrl_c import CtrlC
 from tfconform.exits import CannotJudgeError, Exit
 
 
@@ -32,7 +33,7 @@ class _ShortUsage:
 
 def main(arguments: list[str]) -> int:
     try:
-        status = pytest.main(arguments, plugins=[_ShortUsage()])
+        status = pytest.main(arguments, plugins=[_ShortUsage(), CtrlC()])
     except CannotJudgeError as error:
         return error.report()
     except KeyboardInterrupt:
