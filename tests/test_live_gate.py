@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from runs import benchmark, save
 
 from tfconform import launch
-from tfconform.speed import calibration, live, paired
+from tfconform.speed import calibration, live, paired, recordings
 from tfconform.speed.calibration import Plant
 from tfconform.speed.paired import Reading
 from tfconform.speed.settling import Pair, settle
@@ -111,10 +111,11 @@ def test_calibrate_adds_to_kept_recordings_and_rates_each_gate(main, tmp_path, d
         ]
         save(tmp_path / "runs" / f"{day}.json", benchmarks=timings, day=day)
     options = "calibrate", "--keep", tmp_path, "--runs=0", "--trials=40", described
-    status, output = main(*options, "--pairs=1", "benchmarks/test_kernels.py", "-k", "fft-1-")
+    status, output = main(*options, "--pairs=2", "benchmarks/test_kernels.py", "-k", "fft-1-")
     alarms = {line[:16].strip(): line.split()[-4] for line in output.splitlines() if "%" in line}
     assert status == 0
-    assert "13 benchmarks each, resampled from 5 pairs of processes and 4 runs" in output
+    assert "13 benchmarks each, resampled from 6 pairs of processes and 4 runs" in output
+    assert all(pair.readings for pair in recordings.load(tmp_path)[0])
     assert alarms["tfconform, store"] == "0.0%" != alarms["pytest-benchmark"]
     (tmp_path / "pairs" / "0.json").write_text("{")
     assert main(*options, "--pairs=0")[0] == 2

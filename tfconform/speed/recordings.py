@@ -47,7 +47,7 @@ def add_pairs(folder: Path, count: int, command: launch.Command, scratch: Path) 
     for number in range(count):
         print(f"Recording pair {number + 1} of {count}...", file=sys.stderr)
         path = _new_file(folder / "pairs")
-        recorded = _PairFile(session.one_pair([], math.inf))
+        recorded = _PairFile(session.one_pair(set(session.names.values()), math.inf))
         results.write_text(path, msgspec.json.encode(recorded).decode())
 
 
