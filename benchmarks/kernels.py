@@ -88,6 +88,11 @@ def _batches(data: Any, size: int) -> tf.data.Dataset:
         return tf.data.Dataset.from_tensor_slices(data).batch(size).with_options(options)
 
 
+def _on_host(n: int) -> list[Any]:
+    with tf.device("CPU:0"):
+        return [normal(n, _POINTS)]
+
+
 def _pipeline(n: int) -> list[Any]:
     data = np.random.default_rng(0).integers(0, 256, (n * _BATCHES, _POINTS), np.uint8)
     with tf.device("CPU:0"):
@@ -229,9 +234,10 @@ KERNELS = [
     Kernel(
         name="host_to_device",
         sizes=(1, 256, 16384, 65536, 262144, 1048576),
-        inputs=lambda n: [np.random.default_rng(0).random((n, _POINTS), np.float32)],
-        function=tf.constant,
-        spot=lambda out, x: (rows(out), x[spots(len(x))]),
+        inputs=_on_host,
+        # Not `tf.constant`, which copies once or twice as NumPy's buffer happens to be aligned.
+        function=lambda x: tf.raw_ops.DeepCopy(x=x),
+        spot=lambda out, x: (rows(out), np.asarray(x)[spots(len(x))]),
         memory=lambda n: 12 * n * _POINTS,
         traffic=lambda n: 4 * n * _POINTS,
         own_mode="eager",

@@ -1,12 +1,21 @@
 """Time a workload round by round, as `tfconform compare` asks, in turns with another process."""
 
 import gc
+import os
 from dataclasses import dataclass
 
 from benchmarks import meters
 from benchmarks.timing import Measure, Workload, timed_spans
 from reference.modes import staged
 from tfconform.speed.link import Link
+
+
+def _move_to_core(number: int) -> None:
+    """Threads stay where they last ran, so one side could share a busy core for many rounds."""
+    if hasattr(os, "sched_setaffinity"):
+        allowed = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [allowed[number % len(allowed)]])
+        os.sched_setaffinity(0, allowed)
 
 
 @dataclass(kw_only=True)
@@ -25,6 +34,7 @@ class PacedMeasure(Measure):
         while order := self.link.receive():
             if "calls" in order:
                 result = None  # or two results would be alive at once
+                _move_to_core(order["core"])
                 spans, result = timed_spans(workload.run, order["calls"])
                 made += 1
                 self.link.send(timed=spans)

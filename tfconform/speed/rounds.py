@@ -21,8 +21,9 @@ from tfconform.speed.sides import Side
 _SHORTEST_ROUND_SECONDS = 0.002
 _TURN_SECONDS, _IN_TURNS_FROM_SECONDS = 0.03, 0.25
 # Rounds go on until the ratio is this precise, but for neither less nor more than this long.
-_WANTED_ERROR, _LEAST_SECONDS, _MOST_SECONDS = 0.01, 0.3, 2.0
+_WANTED_ERROR, _LEAST_SECONDS, _MOST_SECONDS = 0.015, 0.3, 2.0
 _ASSUMED_ROUNDS, _ASSUMED_SPREAD = 2, 0.02  # until there are enough to speak for themselves
+_STEADIER_FROM_SECONDS = 2  # a longer round has so many turns that their luck averages out
 _MANY_ROUNDS = 12  # with fewer, a few that agree by chance would pass for precision
 _MEDIAN_OVER_MEAN_ERROR = 1.25
 
@@ -60,16 +61,18 @@ def measure(sides: Sequence[Side], id_: str, rng: random.Random) -> Reading:
         for metric, both in extras.items()
         if None not in both
     }
-    return Reading(name_of(ready["benchmark"]), by_metric, _error(logs), time.monotonic() - began)
+    steadiness = max(1, min(seconds) / _STEADIER_FROM_SECONDS) if stoppable else 1
+    error = _error(logs, _ASSUMED_SPREAD / math.sqrt(steadiness))
+    return Reading(name_of(ready["benchmark"]), by_metric, error, time.monotonic() - began)
 
 
 def _log_ratio(both: Sequence[float]) -> float:
     return math.log(both[1] / both[0])
 
 
-def _error(logs: Sequence[float]) -> float:
+def _error(logs: Sequence[float], assumed: float = _ASSUMED_SPREAD) -> float:
     scatter = spread(logs) if len(logs) >= _MANY_ROUNDS else pstdev(logs)
-    squares = _ASSUMED_ROUNDS * _ASSUMED_SPREAD**2 + len(logs) * scatter**2
+    squares = _ASSUMED_ROUNDS * assumed**2 + len(logs) * scatter**2
     return _MEDIAN_OVER_MEAN_ERROR * math.sqrt(squares / (_ASSUMED_ROUNDS + len(logs)) / len(logs))
 
 
@@ -98,13 +101,14 @@ def _round(sides: Sequence[Side], calls: int, in_turns: bool, rng: random.Random
     """Each side's time."""
     turns: dict[Side, list[tuple[float, float]]] = {side: [] for side in sides}
     answers: dict[Side, dict[str, Any]] = {}
+    core = rng.getrandbits(16)  # both start on the same one
     while running := [side for side in sides if side not in answers]:
         for side in rng.sample(running, len(running)):
             start = time.monotonic()
             if turns[side]:
                 side.signal(signal.SIGCONT)
             else:
-                side.send(calls=calls)
+                side.send(calls=calls, core=core)
             turn = _TURN_SECONDS if in_turns and not answers else None
             if select.select([side.link], [], [], turn)[0]:
                 answers[side] = side.receive()
