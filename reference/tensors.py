@@ -40,6 +40,7 @@ def copied(array: Array) -> tf.Tensor:
 
 def by_blocks(function: Callable[[Any], Any], X: Any, rows: int = 8192) -> Array:
     """Apply `function` to a few rows at a time, so that its temporaries stay small."""
+    rows = rows - rows % _LANES or rows
 
     def applied(start: int) -> Array:
         block = X[start : start + rows]

@@ -4,6 +4,8 @@ import pickle
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn import datasets
 from sklearn.base import clone
 from sklearn.utils import get_tags
@@ -22,6 +24,7 @@ from reference import (
     RecurrentRegressor,
     SoftmaxClassifier,
 )
+from reference.tensors import by_blocks
 
 X, Y = datasets.load_iris(return_X_y=True)
 ESTIMATORS = [
@@ -101,3 +104,13 @@ def test_a_bad_parameter_is_named(name, value):
 def test_a_pickle_holds_nothing_of_tensorflow():
     model = MLPClassifier(8, batch_norm=True, epochs=3).fit(X, Y)
     assert b"tensorflow" not in pickle.dumps(model)
+
+
+@given(st.integers(1, 200), st.integers(16, 100))
+def test_blocks_fill_whole_registers_and_keep_every_row(count, rows):
+    def doubled(block):
+        assert len(block) % 16 == 0
+        assert len(block) <= rows
+        return 2 * block
+
+    assert by_blocks(doubled, np.arange(count), rows).tolist() == list(range(0, 2 * count, 2))
