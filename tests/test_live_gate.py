@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from runs import benchmark, save
 
 from tfconform import launch
-from tfconform.speed import calibration, live, paired, recordings
+from tfconform.speed import calibration, live, paired, ratios, recordings
 from tfconform.speed.calibration import Plant
 from tfconform.speed.paired import Reading
 from tfconform.speed.settling import Pair, settle
@@ -85,6 +85,28 @@ def test_later_pairs_keep_to_the_time_limit(jobs, seconds):
 def test_a_change_takes_several_pairs(logs, verdict):
     readings = {"a": [Reading("a", {"time": log}, 0.01, 1) for log in logs]}
     assert paired.judge(readings, 0.05)[0].verdict == verdict
+
+
+def test_a_noisy_pair_counts_for_less():
+    readings = [Reading("a", {"time": 0.1}, 0.01, 1)] * 3 + [Reading("a", {"time": -0.2}, 0.3, 1)]
+    assert paired.judge({"a": readings}, 0.05)[0].verdict == "slower"
+
+
+def test_a_long_job_that_looks_slower_comes_before_cheap_doubts():
+    def measure(wanted, left):
+        jobs = [Reading(name, {"time": 0}, 0.3, 5) for name in NAMES]
+        jobs.append(Reading("long", {"time": 0.2}, 0.01, 50))
+        readings = [job for job in jobs if not wanted or job.name in wanted]
+        return Pair(readings, 5, 5 + sum(job.seconds for job in readings))
+
+    assert [r.name for r in settle(measure, 0.05, 260)[0] if r.verdict == "slower"] == ["long"]
+
+
+def test_memory_that_grew_in_too_few_pairs_is_shown_and_is_no_pass():
+    readings = {"a": [Reading("a", {"time": 0, "memory": math.log(2)}, 0.01, 1)]}
+    outcome = ratios.outcome(paired.judge(readings, 0.05), {}, [])
+    assert outcome.status == 3
+    assert [row[:2] for sheet in outcome.sheets for row in sheet.rows] == [["a", "memory"]]
 
 
 def test_simulated_noise_raises_no_alarm_and_hides_no_slowdown():

@@ -56,6 +56,12 @@ def test_what_else_a_benchmark_records(main, tmp_path, info, status, words):
     assert words in got[1]
 
 
+def test_the_page_has_the_ratio_of_an_unchanged_benchmark_too(main, tmp_path):
+    base, new = timed(tmp_path / "a.json"), timed(tmp_path / "b.json", 1)
+    main("compare", base, new, "--html", tmp_path / "page.html")
+    assert all(f"{name} CPU:0" in (tmp_path / "page.html").read_text() for name in NAMES)
+
+
 def test_a_history_gates_against_its_present_level(main, tmp_path):
     for day in range(20):
         timed(

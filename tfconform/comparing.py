@@ -12,6 +12,7 @@ from tfconform.exits import CannotJudgeError, Exit, NothingSelectedError
 from tfconform.outcome import Outcome, of_checks
 from tfconform.report import pages
 from tfconform.sheets import Sheet
+from tfconform.speed.ratios import every
 from tfconform.stored import Run
 
 
@@ -29,7 +30,9 @@ def compare(options: argparse.Namespace, for_pytest: list[str]) -> Exit:
             outcome = _stored(base, new, options, for_pytest, Path(scratch))
     status, shown, headline = outcome.conclude(accepted, options.draft_accept)
     sheets.show([*shown, headline])
-    pages.write(pages.Page(headline, shown), html=options.html, markdown=options.markdown)
+    pages.write(pages.Page(headline, shown), html=None, markdown=options.markdown)
+    whole = pages.Page(headline, [*shown, every(outcome.ratios)])
+    pages.write(whole, html=options.html, markdown=None)
     if options.json:
         ratios = [
             {"name": r.name, "metric": r.metric, "verdict": r.verdict, "ratio": math.exp(r.centre)}

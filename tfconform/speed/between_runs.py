@@ -11,7 +11,7 @@ from scipy import special
 from tfconform.exits import CannotJudgeError
 from tfconform.outcome import Outcome
 from tfconform.speed import ratios
-from tfconform.speed.ratios import EXTRAS, FALSE_ALARM_RATE, Ratio, name_of, spread
+from tfconform.speed.ratios import EXTRAS, FALSE_ALARM_RATES, Ratio, name_of, spread
 from tfconform.stored import Run
 
 # Between two runs, as logarithms. `tfconform calibrate` tries them on any machine.
@@ -25,7 +25,7 @@ class Timing(NamedTuple):
     """Logarithms."""
 
     typical: float
-    best: float
+    good: float  # a round among the fastest
     yardstick: float | None  # of plain arithmetic, timed between its rounds
     info: dict[str, Any]
 
@@ -34,14 +34,14 @@ class Timing(NamedTuple):
         return self.info.get("revision"), self.info.get("data_bytes")
 
     def moved(self, by: float) -> "Timing":
-        return self._replace(typical=self.typical + by, best=self.best + by)
+        return self._replace(typical=self.typical + by, good=self.good + by)
 
 
 def timings(run: Run) -> dict[str, Timing]:
     def timing(benchmark: dict[str, Any]) -> Timing:
         stats, info = benchmark["stats"], benchmark["extra_info"]
         yardstick = _log(info.get("yardstick_seconds"))
-        good = sorted(stats["data"])[len(stats["data"]) // 6]  # the best of many is only luck
+        good = sorted(stats["data"])[len(stats["data"]) // 6]  # the very best is only luck
         return Timing(math.log(stats["median"]), math.log(good), yardstick, info)
 
     return {name_of(benchmark): timing(benchmark) for benchmark in run.benchmarks}
@@ -82,23 +82,22 @@ def judge(
     shift = machine_shift(*({name: side[name] for name in names} for side in (before, after)))
     centres = [after[name].typical - before[name].typical - shift for name in names]
     shared = spread(centres) if len(names) >= _FEW_BENCHMARKS else _ASSUMED_SPREAD
-    critical = -float(special.ndtri(FALSE_ALARM_RATE / len(names)))
 
     def ratio(name: str, metric: str, centre: float, error: float, least: float) -> Ratio:
-        reach = critical * error
+        reach = -float(special.ndtri(FALSE_ALARM_RATES[metric] / len(names))) * error
         verdict = "unchanged"
         if any(side[name].info.get("inconclusive") for side in (before, after)):
             verdict = "inconclusive"
         elif abs(centre) > max(reach, math.log1p(least)):
             verdict = "slower" if centre > 0 else "faster"
-        elif reach > _HOPELESS_REACH:
+        elif reach > _HOPELESS_REACH and (metric == "time" or centre > math.log1p(least)):
             verdict = "inconclusive"
         return Ratio(name, metric, centre, reach, verdict)
 
     def each() -> Iterator[Ratio]:
         for name, centre in zip(names, centres, strict=True):
             old, new = before[name], after[name]
-            jitter = math.hypot(old.typical - old.best, new.typical - new.best)
+            jitter = math.hypot(old.typical - old.good, new.typical - new.good)
             # The machine may have been slow for just this benchmark's moment.
             moment = new.yardstick - old.yardstick - shift if new.yardstick and old.yardstick else 0
             error = math.hypot(_LEAST_SPREAD, noise.get(name, shared), jitter / 2, moment / 2)

@@ -9,6 +9,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from statistics import fmean, median
 from typing import NamedTuple, TypeAlias
 
@@ -25,6 +26,7 @@ from tfconform.stored import Run
 FEWEST_RECORDINGS = 2
 _SLOWDOWNS = (1.1, 1.15, 1.2, 1.3, 1.5, 1.75, 2, 2.5, 3, 4)
 _SURE = 0.95
+_GRAVITY = ("unchanged", "faster", "inconclusive", "slower")
 
 
 class Plant(NamedTuple):
@@ -82,8 +84,8 @@ def stored_gate(
 
 
 def _verdicts(judged: Sequence[Ratio]) -> dict[str, str]:
-    times = {ratio.name: ratio.verdict for ratio in judged if ratio.metric == "time"}
-    return times | {ratio.name: "slower" for ratio in judged if ratio.verdict == "slower"}
+    """Each benchmark's gravest, whatever the metric."""
+    return {r.name: r.verdict for r in sorted(judged, key=lambda r: _GRAVITY.index(r.verdict))}
 
 
 def median_rule(before: list[float], after: list[float]) -> bool:
@@ -113,18 +115,23 @@ def peer_gate(runs: Sequence[Run], rule: Rule, rng: random.Random, plant: Plant)
 def _row(gate: Gate, names: Sequence[str], trials: int) -> list[str]:
     rng = random.Random(0)
 
-    def caught(factor: float) -> float:
-        plants = (Plant(name, factor) for name in rng.choices(names, k=trials))
-        return fmean(gate(rng, plant).get(str(plant.name)) == "slower" for plant in plants)
+    def misses(factor: float) -> Iterator[str]:
+        planted = rng.choices(names, k=trials)
+        return (name for name in planted if gate(rng, Plant(name, factor)).get(name) != "slower")
 
     unplanted = [set(gate(rng, Plant()).values()) for _ in range(trials)]
     alarms, doubts = (
         fmean(verdict in found for found in unplanted) for verdict in ("slower", "inconclusive")
     )
-    smallest = caught(_SLOWDOWNS[0])
-    seen = (by for by in _SLOWDOWNS if (smallest if by == _SLOWDOWNS[0] else caught(by)) >= _SURE)
-    sure = next((f"{by:g}x" for by in seen), f"over {_SLOWDOWNS[-1]}x")
-    return [f"{alarms:.1%}", f"{smallest:.1%}", f"{doubts:.1%}", sure]
+    missed, allowed = list(misses(_SLOWDOWNS[0])), int((1 - _SURE) * trials)
+
+    def is_sure(factor: float) -> bool:
+        """Stop at the first miss too many."""
+        found = missed if factor == _SLOWDOWNS[0] else misses(factor)
+        return next(islice(found, allowed, None), None) is None
+
+    sure = next((f"{by:g}x" for by in filter(is_sure, _SLOWDOWNS)), f"over {_SLOWDOWNS[-1]}x")
+    return [f"{alarms:.1%}", f"{1 - len(missed) / trials:.1%}", f"{doubts:.1%}", sure]
 
 
 def figures(

@@ -5,14 +5,15 @@ Rounds within a process share its memory layout and its luck, so the process is 
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from statistics import fmean, median
 from typing import NamedTuple
 
 from scipy import stats
 
-from tfconform.speed.ratios import EXTRAS, FALSE_ALARM_RATE, Ratio
+from tfconform.speed.ratios import FALSE_ALARM_RATES, Ratio, allowance
 
 FEWEST_PAIRS = 3  # to call a change
 _BORROWED_PAIRS = 6  # how much the other benchmarks' noise counts, beside a benchmark's own
@@ -34,9 +35,29 @@ def _critical(tail: float, freedom: int) -> float:
     return float(stats.t.isf(tail, freedom))
 
 
-def _squares(logs: Sequence[float]) -> float:
-    centre = fmean(logs)
-    return sum((x - centre) ** 2 for x in logs)
+class _Sample(NamedTuple):
+    log: float
+    variance: float  # within its own pair
+
+
+def _between_pairs(metric: str, benchmarks: Iterable[Sequence[_Sample]]) -> float:
+    """The variance that the scatter of a pair's own rounds does not explain."""
+    excesses = []
+    for samples in (samples for samples in benchmarks if len(samples) > 1):
+        logs, variances = zip(*samples, strict=True)
+        centre = fmean(logs)
+        excesses.append(sum((x - centre) ** 2 for x in logs) / (len(logs) - 1) - fmean(variances))
+    return max(median(excesses or [0]), _LEAST_SPREADS[metric] ** 2)
+
+
+def _estimate(samples: Sequence[_Sample], between: float) -> tuple[float, float, int]:
+    """The mean, in which a noisy pair counts for less, its error and the degrees of freedom."""
+    weighted = [(1 / (between + variance), log) for log, variance in samples]
+    total = sum(weight for weight, _ in weighted)
+    centre = sum(weight * log for weight, log in weighted) / total
+    scatter = sum(weight * (log - centre) ** 2 for weight, log in weighted)
+    freedom = _BORROWED_PAIRS + len(samples) - 1
+    return centre, math.sqrt((_BORROWED_PAIRS + scatter) / freedom / total), freedom
 
 
 def judge(readings: Mapping[str, Sequence[Reading]], threshold: float) -> list[Ratio]:
@@ -46,23 +67,19 @@ def judge(readings: Mapping[str, Sequence[Reading]], threshold: float) -> list[R
     interval is Student's, corrected by Bonferroni. A few pairs say little of their own spread,
     so it is drawn toward that of the other benchmarks (Smyth's moderated t).
     """
-    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for name, some in readings.items():
-        for metric, log in (item for reading in some for item in reading.logs.items()):
-            samples[metric][name].append(log)
+    by_metric: dict[str, dict[str, list[_Sample]]] = defaultdict(lambda: defaultdict(list))
+    for reading in chain.from_iterable(readings.values()):
+        for metric, log in reading.logs.items():
+            by_metric[metric][reading.name].append(_Sample(log, reading.error**2))
     ratios = []
-    for metric, by_name in samples.items():
-        variances = [_squares(x) / (len(x) - 1) for x in by_name.values() if len(x) > 1]
-        typical = max(median(variances or [0]), _LEAST_SPREADS[metric] ** 2)
-        allowed = max(threshold, EXTRAS[metric][1]) if metric in EXTRAS else threshold
-        for name, logs in by_name.items():
-            expected = typical + fmean(reading.error**2 for reading in readings[name])
-            centre, freedom = fmean(logs), _BORROWED_PAIRS + len(logs) - 1
-            error = math.sqrt((_BORROWED_PAIRS * expected + _squares(logs)) / freedom / len(logs))
-            reach = error * _critical(FALSE_ALARM_RATE / len(readings), freedom)
+    for metric, by_name in by_metric.items():
+        between, allowed = _between_pairs(metric, by_name.values()), allowance(metric, threshold)
+        for name, samples in by_name.items():
+            centre, error, freedom = _estimate(samples, between)
+            reach = error * _critical(FALSE_ALARM_RATES[metric] / len(readings), freedom)
             at_worst = centre + error * _critical(_MISS_RATE, freedom)
             verdict = "inconclusive"
-            if len(logs) >= FEWEST_PAIRS and abs(centre) > max(reach, math.log1p(allowed)):
+            if len(samples) >= FEWEST_PAIRS and abs(centre) > max(reach, math.log1p(allowed)):
                 verdict = "slower" if centre > 0 else "faster"
             elif centre < math.log1p(allowed) and at_worst < math.log1p(2 * allowed):
                 verdict = "unchanged"

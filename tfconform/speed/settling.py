@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeAlias
 
 from tfconform.speed import paired
 from tfconform.speed.paired import Reading
-from tfconform.speed.ratios import Ratio
+from tfconform.speed.ratios import Ratio, allowance
 
 MOST_PAIRS = 20
+_PAIRS_TO_CLEAR = 2
 _SLACK = 1.25  # on what a pair is expected to take
 
 
@@ -37,29 +38,31 @@ def settle(measure: Measure, threshold: float, seconds: float) -> tuple[list[Rat
         judged, seconds = paired.judge(readings, threshold), seconds - pair.seconds
         costs = {name: some[-1].seconds for name, some in readings.items()}
         room = seconds / _SLACK - pair.start_up
-        wanted = _affordable(_still_open(judged, costs, threshold), costs, room)
+        wanted = _next(judged, costs, threshold, room)
         if not wanted and not (pair.owed and room > 0):
             break
     return judged, count
 
 
-def _still_open(judged: Sequence[Ratio], costs: dict[str, float], threshold: float) -> list[str]:
-    """What may be slower comes before what may be faster, and the cheap before the dear."""
-    doubted = {ratio.name for ratio in judged if ratio.verdict == "inconclusive"}
+def _next(
+    judged: Sequence[Ratio], costs: dict[str, float], threshold: float, room: float
+) -> list[str]:
+    """What looks slower, then what is in doubt, then what looks faster: the cheapest first."""
+    doubts = [ratio for ratio in judged if ratio.verdict == "inconclusive"]
+    doubted = {ratio.name for ratio in doubts}
+    suspects = {r.name for r in doubts if r.centre > math.log1p(allowance(r.metric, threshold))}
     hopeful = {
         ratio.name
         for ratio in judged
         if (ratio.metric, ratio.verdict) == ("time", "unchanged")
         and ratio.centre < -math.log1p(threshold)
     }
-    return sorted(doubted | hopeful, key=lambda name: (name not in doubted, costs[name], name))
-
-
-def _affordable(names: Sequence[str], costs: dict[str, float], room: float) -> list[str]:
-    """A change takes several pairs to show, so one pair leaves the next ones most of the time."""
-    chosen, spent = list[str](), 0.0
-    for name in names:
-        if spent + costs[name] <= (room / paired.FEWEST_PAIRS if chosen else room):
+    chosen = []
+    for name in sorted(
+        doubted | hopeful, key=lambda n: (n not in suspects, n not in doubted, costs[n], n)
+    ):
+        if costs[name] <= room:
             chosen.append(name)
-            spent += costs[name]
+            # It may well take more pairs than the next, so their time is set aside too.
+            room -= costs[name] * (paired.FEWEST_PAIRS if name in suspects else _PAIRS_TO_CLEAR)
     return chosen
