@@ -90,7 +90,7 @@ def judge(
             verdict = "inconclusive"
         elif abs(centre) > max(reach, math.log1p(least)):
             verdict = "slower" if centre > 0 else "faster"
-        elif reach > _HOPELESS_REACH and (metric == "time" or centre > math.log1p(least)):
+        elif reach > _HOPELESS_REACH and (metric == "time" or centre > _HOPELESS_REACH):
             verdict = "inconclusive"
         return Ratio(name, metric, centre, reach, verdict)
 

@@ -144,7 +144,7 @@ def figures(
         gates["tfconform, live"] = partial(live_gate, pairs, threshold, seconds), paired
     if len(runs) >= FEWEST_RECORDINGS and plain:
         gates["tfconform, stored"] = partial(stored_gate, runs, threshold), plain
-        gates["pytest-benchmark, median:5%"] = partial(peer_gate, runs, median_rule), plain
+        gates["pytest-benchmark, 5%"] = partial(peer_gate, runs, median_rule), plain
         gates["asv"] = partial(peer_gate, runs, asv_rule), plain
     if not gates:
         raise CannotJudgeError(f"calibration needs {FEWEST_RECORDINGS} pairs or runs with timings")
