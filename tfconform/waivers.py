@@ -60,7 +60,7 @@ def apply(waivers: Sequence[Waiver], changes: Sequence[Change], today: date) -> 
                 left = [subject for subject in left if subject not in covered]
         (ruling.standing if left else ruling.accepted).append(replace(change, subjects=left))
     ruling.notes += [
-        f"The waiver for {waiver.cause} matches nothing: it is misspelt, or no longer needed"
+        f"The waiver for {waiver.cause} matches nothing in this run"
         for number, waiver in enumerate(waivers)
         if number not in used
     ]
