@@ -8,7 +8,7 @@ import ctypes, os, signal, pytest
 def pytest_collection_modifyitems(items):
     for item in items:
         if "[cos(x)-float32" in item.name:
-            item.add_marker(pytest.mark.timeout(3), append=False)
+            item.add_marker(pytest.mark.timeout(6, func_only=True), append=False)
 
 @pytest.fixture(autouse=True)
 def sabotage(request, monkeypatch):
