@@ -1,4 +1,3 @@
-import gc
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,7 +39,3 @@ def corpus(pytestconfig: pytest.Config) -> Corpus:
     return Corpus(
         path, {"data_bytes": path.stat().st_size} | ({} if given else {"ratio_wanted": None})
     )
-
-
-def pytest_collection_finish() -> None:
-    gc.freeze()  # or every collection between rounds would walk all of TensorFlow's modules

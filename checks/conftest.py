@@ -21,12 +21,8 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 def _lean_session() -> Iterator[None]:
     from reference.modes import staged
 
-    # Full collections would otherwise walk all of TensorFlow's modules again and again, and idle
-    # BLAS and OpenMP threads would spin on the cores of other workers.
-    gc.freeze()
-    with threadpool_limits(1):
+    with threadpool_limits(1):  # idle BLAS and OpenMP threads would spin on other workers' cores
         yield
-    gc.unfreeze()
     staged.cache_clear()  # TensorFlow 2.13 prints a traceback for each trace that lives until exit
     gc.collect()
 

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 
+from tfconform.processes import kept_until_exit
+
 
 class FreshProcess(ProcessPoolExecutor):
     """One process, with `variables` set (or unset, by None). Shutting down ends a hung call."""
@@ -40,6 +42,7 @@ def _start(variables: Mapping[str, str | None]) -> None:
         os.environ.update({} if value is None else {name: value})
     if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "3":  # which some start-up messages ignore
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    import tensorflow as tf
+    with kept_until_exit():
+        import tensorflow as tf
 
     tf.config.experimental.enable_tensor_float_32_execution(False)

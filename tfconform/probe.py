@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 from tfconform import fresh, nvidia
+from tfconform.processes import kept_until_exit
 from tfconform.results import without_paths
 
 
@@ -50,7 +51,8 @@ def facts(logical_cpus: int) -> dict[str, Any]:
 
 if __name__ == "__main__":
     try:
-        print(f"\n{json.dumps(facts(int(sys.argv[1])))}")
+        with kept_until_exit():
+            print(f"\n{json.dumps(facts(int(sys.argv[1])))}")
     except Exception as error:
         # TensorFlow wraps a failed import in a page of advice that buries the cause.
         cause = error.__context__ if "Traceback" in str(error) and error.__context__ else error

@@ -1,8 +1,11 @@
 """Start Python processes."""
 
+import gc
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 def python_command(interpreter: str, module: str) -> list[str]:
@@ -17,3 +20,14 @@ def become(command: list[str], environment: dict[str, str]) -> int:
     if sys.platform == "win32":  # its exec returns to the shell at once
         return subprocess.call(command, env=environment)
     return os.execve(command[0], command, environment)
+
+
+@contextmanager
+def kept_until_exit() -> Iterator[None]:
+    """For imports. The garbage collector would walk all of TensorFlow's modules again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from tfconform.exits import CannotJudgeError
 from tfconform.plugin.gate import GATE, Gate
 from tfconform.plugin.recorder import Recorder
 from tfconform.plugin.subject import LEDGER, SUBJECT, Subject, select_devices, wants_every_gpu
+from tfconform.processes import kept_until_exit
 
 _STARTED = pytest.StashKey[float]()
 _MAX_LOGICAL_CPUS = 16
@@ -57,6 +59,12 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
     node.workerinput["tfconform"] = tuple(node.config.stash[SUBJECT])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection() -> Generator[None, object, object]:
+    with kept_until_exit():
+        return (yield)
 
 
 def _prepare(config: pytest.Config) -> None:
